@@ -1,0 +1,1 @@
+"""Benchmarks of sktime-snp beside its peers; docs/results.md explains each."""

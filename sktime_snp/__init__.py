@@ -1,0 +1,6 @@
+"""Fast spiking models for time series, inside sktime, aeon and reservoirpy."""
+
+from sktime_snp._registry import register
+
+__all__ = ["__version__", "register"]
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""One adapter base for each toolkit and task: data conversion and tags, no maths."""

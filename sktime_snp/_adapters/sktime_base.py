@@ -1,0 +1,31 @@
+"""What every sktime estimator shares: test parameters, and what scikit-learn asks of it."""
+
+from typing import Any
+
+from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, TargetTags
+
+
+class SktimeAdapter:
+    """Mixed into every sktime adapter base, ahead of sktime's own base class."""
+
+    @classmethod
+    def get_test_params(cls: Any, parameter_set: str = "default") -> list[dict[str, Any]]:
+        """Return quick parameter sets for sktime's conformance suite."""
+        return cls._get_test_params(parameter_set)
+
+    # A class attribute survives the `reset` that `fit` begins with, and so does its instance
+    # value. scikit-learn's searches set it before `fit`, and delete it afterwards.
+    _parent_callback_ctx = None
+
+    def __sklearn_tags__(self: Any) -> Tags:
+        kind = self.get_tag("object_type")
+        return Tags(
+            estimator_type=kind if kind in ("classifier", "regressor", "clusterer") else None,
+            target_tags=TargetTags(required=kind in ("classifier", "regressor")),
+            classifier_tags=ClassifierTags() if kind == "classifier" else None,
+            regressor_tags=RegressorTags() if kind == "regressor" else None,
+            input_tags=InputTags(three_d_array=True, allow_nan=True),
+        )
+
+    def __sklearn_is_fitted__(self: Any) -> bool:
+        return self.is_fitted

@@ -1,0 +1,1 @@
+"""Functions and plain records on arrays, free of every toolkit."""

@@ -1,0 +1,1 @@
+"""Each model once, as a mixin that knows neither sktime nor aeon."""

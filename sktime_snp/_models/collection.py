@@ -1,0 +1,57 @@
+"""What the adapters ask of a model of collections, for each task."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.utils.class_weight import compute_class_weight
+
+from sktime_snp._core.rules import instance, one_of, real
+from sktime_snp._core.series import Cases
+from sktime_snp._models.base import Model, parameter
+
+
+@dataclass(eq=False, repr=False)
+class Classification(Model):
+    """A classifier. Labels arrive as indices into `classes_`, which the toolkit has set."""
+
+    class_weight: dict[Any, float] | str | None = parameter(
+        None,
+        instance("a dict", dict) | one_of("balanced", None),
+        'How much each label counts; "balanced" weights classes by their inverse frequency.',
+    )
+
+    def _fit_labels(self, cases: Cases, labels: np.ndarray, classes: np.ndarray) -> None:
+        raise NotImplementedError
+
+    def _probabilities(self, cases: Cases) -> np.ndarray:
+        raise NotImplementedError
+
+    def _class_weights(self, labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
+        """One weight for each class."""
+        if self.class_weight is None:
+            return np.ones(len(classes))
+        if isinstance(self.class_weight, dict):
+            for label, weight in self.class_weight.items():
+                real(0).check(f"class_weight[{label!r}]", weight)
+            # Looked up here because scikit-learn reads the label "1" as the key 1.
+            names = classes.tolist()
+            unknown = self.class_weight.keys() - names
+            if unknown and set(names) - self.class_weight.keys():
+                raise ValueError(f"class_weight names {unknown}, but the labels are {names}.")
+            weights = np.array([self.class_weight.get(name, 1) for name in names], float)
+            if not weights.any():
+                raise ValueError(f"class_weight={self.class_weight!r} leaves no class above 0.")
+            return weights
+        return compute_class_weight("balanced", classes=np.arange(len(classes)), y=labels)
+
+
+@dataclass(eq=False, repr=False)
+class Regression(Model):
+    """A regressor. Targets arrive as finite float64, one for each case."""
+
+    def _fit_targets(self, cases: Cases, targets: np.ndarray) -> None:
+        raise NotImplementedError
+
+    def _estimates(self, cases: Cases) -> np.ndarray:
+        raise NotImplementedError
