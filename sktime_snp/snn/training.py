@@ -1,0 +1,186 @@
+"""The one training loop of the forecaster, the classifier and the regressor."""
+
+import copy
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from sktime_snp._core.parallel import progress
+from sktime_snp.snn.network import MTSASNN
+
+#: Arrays: "series", "target" and "weight", and "image" or "context" if the network takes them.
+Batch = dict[str, np.ndarray]
+
+LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
+    "cross_entropy": lambda output, target: F.cross_entropy(
+        output, target, reduction="none", label_smoothing=0.05
+    ),
+    "absolute": lambda output, target: (output - target).abs(),
+    "squared": lambda output, target: (output - target).square(),
+}
+
+_CHECKPOINTS = 12
+_PATIENCE = 4
+_WARM_UP = 0.05
+_PROBE_CASES = 32
+# The moving average reaches back over about one part in this many of the steps so far.
+_AVERAGING = 10
+
+
+@dataclass
+class Plan:
+    """How to train: the name of a loss in `LOSSES`, the budget, and AdamW's settings."""
+
+    loss: str
+    steps: int
+    learning_rate: float
+    weight_decay: float
+    device: str = "cpu"
+
+
+@dataclass
+class _Checkpoints:
+    """Records the averaged network's progress, and keeps its best weights."""
+
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    best_loss: float = math.inf
+    best_state: dict[str, Tensor] | None = None
+    since_best: int = 0
+
+    def add(self, network: MTSASNN, row: dict[str, Any]) -> None:
+        self.rows.append(row)
+        if row["validation_loss"] < self.best_loss:
+            self.best_loss, self.since_best = row["validation_loss"], 0
+            self.best_state = copy.deepcopy(network.state_dict())
+        elif self.best_state is not None:
+            self.since_best += 1
+
+
+def train(
+    network: MTSASNN,
+    draw: Callable[[], Batch],
+    held_out: Callable[[], Iterable[Batch]],
+    plan: Plan,
+    seed: int,
+) -> dict[str, np.ndarray]:
+    """Train `network` on the batches that `draw` gives, and return the history.
+
+    AdamW follows a warm-up and a cosine decay. A moving average of the weights is scored on
+    `held_out` at each checkpoint, and training stops once that no longer improves. The network
+    is left on the CPU with the best average, or with the last if nothing is held out.
+    """
+    device = _resolve(plan.device)
+    _keep_freed_memory()
+    generator = torch.Generator(device).manual_seed(seed)
+    average = copy.deepcopy(network.to(device).train()).eval()
+    averaged, current = _weights(average), _weights(network)
+    optimiser = _optimiser(network, plan)
+    probe = {name: values[:_PROBE_CASES] for name, values in draw().items()}
+    ends = {math.ceil(plan.steps * k / _CHECKPOINTS) for k in range(1, _CHECKPOINTS + 1)}
+    checkpoints, losses = _Checkpoints(), []
+
+    for step in progress(range(1, plan.steps + 1), plan.steps, "Training MTSA-SNN"):
+        for group in optimiser.param_groups:
+            group["lr"] = plan.learning_rate * _schedule((step - 0.5) / plan.steps)
+        optimiser.zero_grad()
+        loss = _weighted_losses(network, draw(), plan, device, generator).mean()
+        loss.backward()
+        optimiser.step()
+        torch._foreach_lerp_(averaged, current, _AVERAGING / (step + _AVERAGING - 1))
+        losses.append(loss.item())
+        # A spike hides a NaN from the loss, so the weights are checked too.
+        if not math.isfinite(losses[-1]) or (step in ends and not _all_finite(averaged)):
+            raise ValueError(
+                f"Training diverged at step {step}: the loss or the weights are not finite. The "
+                f"likely cause is too high a learning_rate ({plan.learning_rate}), or else "
+                "extreme values in the data."
+            )
+        if step in ends:
+            spectra = average.activity(**inputs_of(probe, device, torch.float32)).spectra
+            row = {
+                "step": step,
+                "loss": np.mean(losses),
+                "validation_loss": _score(average, held_out(), plan, device),
+                **{f"{name}_spectrum": value.cpu().numpy() for name, value in spectra.items()},
+            }
+            checkpoints.add(average, row)
+            losses.clear()
+            if checkpoints.since_best >= _PATIENCE:
+                break
+
+    network.load_state_dict(checkpoints.best_state or average.state_dict())
+    network.cpu().eval().zero_grad()
+    return {name: np.array([row[name] for row in checkpoints.rows]) for name in checkpoints.rows[0]}
+
+
+def inputs_of(batch: Batch, device: torch.device, dtype: torch.dtype) -> dict[str, Any]:
+    """The network's arguments for a batch."""
+    names = batch.keys() & {"series", "image", "context"}
+    return {name: torch.tensor(batch[name], dtype=dtype, device=device) for name in names}
+
+
+def _resolve(name: str) -> torch.device:
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        return torch.zeros(1, device=name).device
+    except (AssertionError, ImportError, RuntimeError) as error:
+        raise ValueError(
+            f"device must be 'auto' or a torch device that this machine has, got device={name!r}."
+        ) from error
+
+
+def _keep_freed_memory() -> None:
+    """Free one large block, which teaches glibc's allocator to reuse smaller ones.
+
+    Otherwise it returns each step's tensors to the system, and page faults take a third of
+    the time.
+    """
+    torch.empty(31 * 2**20, dtype=torch.uint8)
+
+
+def _weights(network: MTSASNN) -> list[Tensor]:
+    return [value for value in network.state_dict().values() if value.is_floating_point()]
+
+
+def _all_finite(weights: list[Tensor]) -> bool:
+    return all(value.isfinite().all() for value in weights)
+
+
+def _optimiser(network: MTSASNN, plan: Plan) -> torch.optim.Optimizer:
+    matrices = [value for value in network.parameters() if value.ndim == 2]
+    others = [value for value in network.parameters() if value.ndim != 2]
+    groups = [{"params": matrices}, {"params": others, "weight_decay": 0.0}]
+    return torch.optim.AdamW(groups, weight_decay=plan.weight_decay, fused=True)
+
+
+def _schedule(done: float) -> float:
+    """The share of the learning rate to use, once a share `done` of the budget is spent."""
+    return min(done / _WARM_UP, 0.5 + 0.5 * math.cos(math.pi * done))
+
+
+def _weighted_losses(
+    network: MTSASNN,
+    batch: Batch,
+    plan: Plan,
+    device: torch.device,
+    generator: torch.Generator | None = None,
+) -> Tensor:
+    output = network(**inputs_of(batch, device, torch.float32), generator=generator)
+    target, weight = (torch.from_numpy(batch[name]).to(device) for name in ("target", "weight"))
+    return weight * LOSSES[plan.loss](output, target)
+
+
+@torch.no_grad()
+def _score(network: MTSASNN, batches: Iterable[Batch], plan: Plan, device: torch.device) -> float:
+    total, count = 0.0, 0
+    for batch in batches:
+        losses = _weighted_losses(network, batch, plan, device)
+        total, count = total + losses.sum().item(), count + losses.numel()
+    return total / count if count else math.nan
