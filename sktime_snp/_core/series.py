@@ -28,6 +28,13 @@ class Packed:
     def lengths(self) -> np.ndarray:
         return np.diff(self.bounds)
 
+    def split(self, size: int) -> Iterator["Packed"]:
+        """Runs of at most `size` cases."""
+        for first in range(0, len(self), size):
+            bounds = self.bounds[first : first + size + 1]
+            values = np.ascontiguousarray(self.values[:, bounds[0] : bounds[-1]])
+            yield Packed(values, bounds - bounds[0])
+
 
 class Cases:
     """A user's checked collection, which is read in chunks and never changed.
@@ -56,6 +63,10 @@ class Cases:
 
     def __len__(self) -> int:
         return len(self.lengths)
+
+    def subset(self, rows: np.ndarray) -> "Cases":
+        """The cases at `rows`, as views of the same data."""
+        return Cases([self._X[row] for row in rows])
 
     def _stored_lengths(self) -> np.ndarray:
         shapes = [self._X.shape[1:]] if isinstance(self._X, np.ndarray) else map(np.shape, self._X)

@@ -16,6 +16,12 @@ def parameter(default: Any, rule: Rule, doc: str, *, positional: bool = False) -
     return field(default=default, kw_only=not positional, metadata={"rule": rule, "doc": doc})
 
 
+def with_default(model: Any, name: str, default: Any) -> Any:
+    """Declare again a parameter of `model`, with another default."""
+    original = model.__dataclass_fields__[name]
+    return field(default=default, kw_only=original.kw_only, metadata=original.metadata)
+
+
 @dataclass(eq=False, repr=False)
 class Model(Saved):
     """Base of the model mixins. An estimator is ``class Name(SomeModel, SomeAdapterBase)``."""
@@ -51,10 +57,13 @@ class Model(Saved):
     def _get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:
         return [dict(parameters) for parameters in cls._test_parameters]
 
-    def _begin_fit(self) -> np.random.Generator:
-        """Check the parameters, and return the source of this fit's random choices."""
+    def _check_parameters(self) -> None:
         for item in fields(self):
             item.metadata["rule"].check(item.name, getattr(self, item.name))
+
+    def _begin_fit(self) -> np.random.Generator:
+        """Check the parameters, and return the source of this fit's random choices."""
+        self._check_parameters()
         if isinstance(self.random_state, np.random.RandomState):
             return np.random.default_rng(self.random_state.randint(2**31 - 1))
         return np.random.default_rng(self.random_state)

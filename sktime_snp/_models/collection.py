@@ -1,14 +1,24 @@
 """What the adapters ask of a model of collections, for each task."""
 
+import copy
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.utils.class_weight import compute_class_weight
 
 from sktime_snp._core.rules import instance, one_of, real
 from sktime_snp._core.series import Cases
 from sktime_snp._models.base import Model, parameter
+
+FOLDS = 5
+
+
+def _folds(y: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """(training, held-out) rows. Dealing out the sorted cases stratifies even a class of one."""
+    if len(y) < 2:
+        raise ValueError(f"Out-of-sample predictions need at least 2 cases, got {len(y)}.")
+    fold = np.argsort(np.argsort(y, kind="stable")) % FOLDS
+    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
 
 
 @dataclass(eq=False, repr=False)
@@ -27,6 +37,18 @@ class Classification(Model):
     def _probabilities(self, cases: Cases) -> np.ndarray:
         raise NotImplementedError
 
+    def _fit_labels_out_of_sample(
+        self, cases: Cases, labels: np.ndarray, classes: np.ndarray
+    ) -> np.ndarray:
+        """Fit, and return each case's probabilities from a model that did not see its label."""
+        probabilities = np.empty((len(labels), len(classes)))
+        for training, held_out in _folds(labels):
+            model = copy.copy(self)
+            model._fit_labels(cases.subset(training), labels[training], classes)
+            probabilities[held_out] = model._probabilities(cases.subset(held_out))
+        self._fit_labels(cases, labels, classes)
+        return probabilities
+
     def _class_weights(self, labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
         """One weight for each class."""
         if self.class_weight is None:
@@ -43,7 +65,8 @@ class Classification(Model):
             if not weights.any():
                 raise ValueError(f"class_weight={self.class_weight!r} leaves no class above 0.")
             return weights
-        return compute_class_weight("balanced", classes=np.arange(len(classes)), y=labels)
+        counts = np.bincount(labels, minlength=len(classes))
+        return len(labels) / (np.count_nonzero(counts) * np.maximum(counts, 1))
 
 
 @dataclass(eq=False, repr=False)
@@ -55,3 +78,13 @@ class Regression(Model):
 
     def _estimates(self, cases: Cases) -> np.ndarray:
         raise NotImplementedError
+
+    def _fit_targets_out_of_sample(self, cases: Cases, targets: np.ndarray) -> np.ndarray:
+        """Fit, and return each case's estimate from a model that did not see its target."""
+        estimates = np.empty(len(targets))
+        for training, held_out in _folds(targets):
+            model = copy.copy(self)
+            model._fit_targets(cases.subset(training), targets[training])
+            estimates[held_out] = model._estimates(cases.subset(held_out))
+        self._fit_targets(cases, targets)
+        return estimates

@@ -1,0 +1,6 @@
+"""Nodes for reservoirpy."""
+
+from sktime_snp.nodes.reservoir import NSNPReservoir
+from sktime_snp.nodes.summaries import ModelSpace
+
+__all__ = ["ModelSpace", "NSNPReservoir"]

@@ -1,0 +1,76 @@
+"""Nodes that turn a whole series into one vector."""
+
+from abc import abstractmethod
+
+import numpy as np
+from reservoirpy import Node
+from reservoirpy.type import NodeInput, State
+
+from sktime_snp._core import rules
+from sktime_snp._core.model_space import TransitionModel, states_to_drop
+from sktime_snp._core.saving import Saved
+from sktime_snp.nodes.checks import check_finite
+
+
+class SummaryNode(Saved, Node):
+    """Puts out one row for each series, so a readout after it wants one target row for each."""
+
+    @abstractmethod
+    def _summarise(self, x: np.ndarray) -> np.ndarray: ...
+
+    def _ready(self, output_dim: int) -> None:
+        self.output_dim = output_dim
+        self.state = {"out": np.zeros(output_dim)}
+        self.initialized = True
+
+    def _step(self, state: State, x: np.ndarray) -> State:
+        raise ValueError(
+            f"{type(self).__name__} summarises a whole series, so it cannot run one step at a "
+            "time, be trained online, or be part of a model with feedback or delays."
+        )
+
+    def _run(self, state: State, x: np.ndarray) -> tuple[State, np.ndarray]:
+        check_finite(self, x)
+        if len(x) == 0:
+            raise ValueError(f"The input of {type(self).__name__} is an empty series.")
+        summary = self._summarise(x)
+        return {"out": summary.copy()}, summary[None]
+
+
+class ModelSpace(SummaryNode):
+    r"""The reservoir model space: eqs. 17 and 18 of Peng et al. (2024).
+
+    For each series of states it fits :math:`u(t+1) = U u(t) + u_0` by ridge regression, and puts
+    out the single row :math:`[\mathrm{vec}(U); u_0]`, of ``units * (units + 1)`` values.
+
+    Parameters
+    ----------
+    ridge : float, default=5.0
+        The penalty on `U`, as scikit-learn's ``alpha``.
+    n_drop : int, default=5
+        How many first states to leave out, up to a quarter of the series.
+    name : str, optional
+        The node's name in a model.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sktime_snp.nodes import ModelSpace, NSNPReservoir
+    >>> (NSNPReservoir(20, seed=0) >> ModelSpace()).run(np.ones((50, 1))).shape
+    (1, 420)
+    """
+
+    def __init__(self, ridge: float = 5.0, n_drop: int = 5, name: str | None = None) -> None:
+        rules.positive().check("ridge", ridge)
+        rules.whole(0).check("n_drop", n_drop)
+        self.ridge, self.n_drop, self.name = ridge, n_drop, name
+
+    def initialize(self, x: NodeInput | None, y: None = None) -> None:
+        """Take the number of units from the first input."""
+        self._set_input_dim(x)
+        self._ready(self.input_dim * (self.input_dim + 1))
+
+    def _summarise(self, x: np.ndarray) -> np.ndarray:
+        model = TransitionModel(self.input_dim)
+        model.add(x[states_to_drop(self.n_drop, len(x)) :])
+        return model.solve(self.ridge)
