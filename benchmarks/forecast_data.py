@@ -1,0 +1,92 @@
+"""Long series for forecasting, and the protocol under which they are scored.
+
+ETT is split into 12, 4 and 4 months, and other sets 70, 10 and 20 percent. Columns are
+standardised by the training part. A model is given the training and validation parts, holds the
+latter out, and is not refitted. Every test window is then forecast, at stride 1.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
+from reservoirpy import datasets
+
+ETT_STEPS_A_DAY = {"ETTh1": 24, "ETTh2": 24, "ETTm1": 96}
+GENERATED_STEPS = 10_000
+SCORED_VALUES = 2**24
+
+
+class Split(NamedTuple):
+    values: np.ndarray  # (time, columns)
+    train_end: int
+    valid_end: int
+    exog: np.ndarray | None = None
+
+
+def load(data_dir, name):
+    """ETT, exchange_rate, national_illness or stock; or generate mackey_glass, lorenz or narma."""
+    exog = None
+    if name == "mackey_glass":
+        values = datasets.mackey_glass(GENERATED_STEPS, seed=0)
+    elif name == "lorenz":
+        values = datasets.lorenz(GENERATED_STEPS)
+    elif name == "narma":
+        drive, values = datasets.narma(GENERATED_STEPS, order=10, a1=0.3, a2=0.05, c=0.1, seed=0)
+        exog = drive[-GENERATED_STEPS:]
+    elif name == "stock":
+        table = pd.read_csv(data_dir / "forecast" / "sse_composite_000001.csv", index_col=0)
+        values = table.loc["2013-06-06":"2023-06-06", ["open", "close"]].to_numpy()
+    else:
+        values = pd.read_csv(data_dir / "forecast" / f"{name}.csv", index_col=0).to_numpy(float)
+    n = len(values)
+    ends = int(0.7 * n), n - int(0.2 * n), n
+    if name in ETT_STEPS_A_DAY:
+        ends = [months * 30 * ETT_STEPS_A_DAY[name] for months in (12, 16, 20)]
+    train = values[: ends[0]]
+    return Split((values[: ends[2]] - train.mean(0)) / train.std(0), ends[0], ends[1], exog)
+
+
+def fit_on(model, split, horizon):
+    """Fit a forecaster, or its bare model, with the validation part as its hold-out."""
+    model.validation_size, model.refit = split.valid_end - split.train_end, False
+    exog = None if split.exog is None else [split.exog[: split.valid_end]]
+    model._fit_series([split.values[: split.valid_end]], horizon, exog)
+    return model
+
+
+def origins_of(split, horizon, on="test", stride=1):
+    """The numbers of steps seen by each forecast of the test or the validation part."""
+    start, stop = split.valid_end, len(split.values)
+    if on == "validation":
+        start, stop = split.train_end, split.valid_end
+    return np.arange(start, stop - horizon + 1, stride)
+
+
+def forecasts(model, split, horizon, origins, part="blend"):
+    """Yield chunks of (Forecast, truth), with values of shape (origins, horizon, columns)."""
+    exog = None if split.exog is None else [split.exog]
+    size = max(SCORED_VALUES // (horizon * split.values.shape[1]), 1)
+    for chunk in np.split(origins, range(size, len(origins), size)):
+        forecast = model._predict_series([split.values], horizon, exog, [chunk], part)
+        yield forecast, futures(split, horizon, chunk)
+
+
+def futures(split, horizon, origins):
+    return sliding_window_view(split.values, horizon, axis=0)[origins].transpose(0, 2, 1)
+
+
+def score(model, split, horizon, parts=("blend", "linear", "path"), stride=1, on="test"):
+    """Return {part: (MSE, MAE)}. Besides the model's parts, "last" repeats the last value."""
+    origins = origins_of(split, horizon, on, stride)
+    scores = {}
+    for part in parts:
+        if part == "last":
+            chunks = np.array_split(origins, len(origins) // 512 + 1)
+            errors = (futures(split, horizon, c) - split.values[c - 1, None] for c in chunks)
+        else:
+            pairs = forecasts(model, split, horizon, origins, part)
+            errors = (truth - forecast.mean for forecast, truth in pairs)
+        squares, sizes, count = np.sum([(np.vdot(e, e), abs(e).sum(), e.size) for e in errors], 0)
+        scores[part] = float(squares / count), float(sizes / count)
+    return scores

@@ -1,0 +1,297 @@
+"""The forecasting layer: all that a forecaster does, apart from its nonlinear path.
+
+Series are float arrays of shape (time, columns), with NaN for gaps. Exogenous data has one
+array of shape (time, features) for each series, which may run past the series' end.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, NamedTuple
+
+import numpy as np
+
+from sktime_snp._core import exogenous, folds, forecast_errors, rules
+from sktime_snp._core.linear_path import (
+    LinearSearch,
+    error_growth,
+    predict_linear,
+    profile_windows,
+)
+from sktime_snp._core.seasons import find_period
+from sktime_snp._core.tracks import Tracks, lay_out, measure_scales, standardise
+from sktime_snp._core.windows import Examples, Windows
+from sktime_snp._models.base import Model, parameter
+from sktime_snp._models.forecast_input import check_series, check_steps
+
+Arrays = Sequence[np.ndarray]
+Part = Literal["blend", "linear", "path"]
+
+HELD_OUT_ROWS, HELD_OUT_VALUES = 16_384, 2**22
+#: With fewer held-out examples than this, a nonlinear path could not prove itself.
+FEWEST_TO_JUDGE = 48
+FEEDBACK_VALUES = 2**22
+
+
+class Forecast(NamedTuple):
+    """Forecasts from several origins, and what their quantiles need."""
+
+    mean: np.ndarray  # (origins, steps, columns)
+    spread: np.ndarray  # (origins, 1, columns)
+    floor: np.ndarray  # likewise: 0 where the history has no negative value, else -inf
+
+
+@dataclass(eq=False, repr=False)
+class ForecastModel(Model):
+    """Base of the forecasters. A subclass supplies `_fit_path` and `_predict_path`."""
+
+    window_length: int | None = parameter(
+        None,
+        rules.whole(2, 2048) | rules.NONE,
+        "How many past steps a forecast looks at. By default a third of the series' length, "
+        "from 8 to 512.",
+    )
+    sp: int | None = parameter(
+        None,
+        rules.whole(1, 100_000) | rules.NONE,
+        "The seasonal period in steps, or 1 for none. By default it is found from the data.",
+    )
+    validation_size: int | float | None = parameter(
+        None,
+        rules.whole(1) | rules.positive(1) | rules.NONE,
+        "The end of each series that is held out to choose penalties, the blend and the "
+        "intervals: a number of steps, or a fraction. By default the last quarter, or for "
+        "little data four rolling folds over the last half.",
+    )
+    refit: bool = parameter(
+        True,
+        rules.BOOLEAN,
+        "Whether to fit the linear weights again on all data, once the choices are made.",
+    )
+
+    #: Whether the nonlinear path sees windows less the linear path's seasonal profile.
+    _path_is_seasonally_adjusted: ClassVar[bool] = True
+
+    def _uses_linear_path(self) -> bool:
+        return True
+
+    def _fit_path(self, train: Examples, valid: Examples, rng: np.random.Generator) -> None:
+        """Fit the nonlinear path to `Examples.take`'s windows."""
+        raise NotImplementedError
+
+    def _refit_path(self, train: Examples) -> None:
+        """Fit the path again on all data, if that is cheap."""
+
+    def _predict_path(self, examples: Examples) -> np.ndarray:
+        """Forecast as `Examples.take`'s future; NaN leaves an example to the linear path."""
+        raise NotImplementedError
+
+    def _fit_series(self, series: Arrays, horizon: int | None, exog: Arrays | None = None) -> None:
+        """Fit one global model that forecasts `horizon` steps directly."""
+        rng = self._begin_fit()
+        check_series(series, exog)
+        if horizon is not None:
+            check_steps(horizon)
+        lengths = np.array([len(y) for y in series])
+        self.n_columns_ = series[0].shape[1]
+        plan = folds.make_plan(
+            lengths, self.n_columns_, horizon, self.window_length, self.validation_size
+        )
+        self.horizon_, self.window_length_ = plan.horizon, plan.window_length
+        self.exog_scales_ = None
+        if exog is not None:
+            self.exog_scales_ = exogenous.measure_exog(
+                [x[: len(y)] for x, y in zip(exog, series, strict=True)]
+            )
+        cut = plan.cuts[plan.path_fold]
+        windows = self._describe(series, exog, cut)
+        self.sp_ = self.sp or find_period(windows.tracks)
+        stops = [*plan.cuts[1:], lengths]
+        splits = [
+            (folds.training(windows, start), folds.held_out(windows, start, stop))
+            for start, stop in zip(plan.cuts, stops, strict=True)
+        ]
+        search = LinearSearch(splits, self.sp_)
+        self.linear_ = search.of_fold(plan.path_fold)
+        self.share_ = np.zeros((self.horizon_, self.n_columns_))
+        valid = folds.held_out(windows, cut, lengths)
+        errors, n_examples = self._blend(splits[plan.path_fold][0], valid, rng), len(valid)
+        if not self.share_.any():  # then every fold has errors of the final model
+            samples = [self._sample(examples) for _, examples in splits]
+            errors = np.vstack(
+                [
+                    (each.targets() - predict_linear(search.of_fold(i), each)) / each.spread
+                    for i, each in enumerate(samples)
+                ]
+            )
+            n_examples = sum(len(examples) for _, examples in splits)
+        self.error_quantiles_ = forecast_errors.error_quantiles(errors, n_examples)
+        if self.refit:
+            if exog is not None:
+                windows = self._describe(series, exog, lengths)
+            everything = folds.training(windows, lengths)
+            self.linear_ = search.refit(everything)
+            if self.share_.any():
+                self._refit_path(self._path_view(everything))
+
+    def _adopt_series(self, series: Arrays, exog: Arrays | None = None) -> None:
+        """Turn a fitted model to other series, measuring only their scales and effects."""
+        check_series(series, exog, self._fitted_shape())
+        self._describe(series, exog, np.array([len(y) for y in series]), self.shared_effects_)
+
+    def _predict_series(
+        self,
+        series: Arrays,
+        steps: int,
+        exog: Arrays | None = None,
+        origins: Arrays | None = None,
+        part: Part = "blend",
+    ) -> Forecast:
+        """Forecast the fitted series, which may have grown, from their ends or from `origins`.
+
+        `origins` holds, for each series, the numbers of steps seen. `part` picks one path alone.
+        """
+        check_series(series, exog, self._fitted_shape())
+        check_steps(steps)
+        if origins is None:
+            origins = [np.array([len(y)]) for y in series]
+        owners = np.repeat(np.arange(len(series)), [len(each) for each in origins])
+        seen = np.concatenate(origins)
+        first = self._direct(series, exog, np.arange(len(series)), owners, seen, part)
+        mean = np.empty((len(seen), steps, self.n_columns_))
+        mean[:, : self.horizon_] = first.mean[:, :steps]
+        size = max(FEEDBACK_VALUES // ((seen.max() + steps) * self.n_columns_), 1)
+        for done in range(self.horizon_, steps, self.horizon_):
+            for chunk in np.split(np.arange(len(seen)), range(size, len(seen), size)):
+                longer = [np.vstack([series[owners[i]][: seen[i]], mean[i, :done]]) for i in chunk]
+                known = None if exog is None else [exog[i] for i in owners[chunk]]
+                more = self._direct(
+                    longer, known, owners[chunk], chunk - chunk[0], seen[chunk] + done, part
+                )
+                mean[chunk, done : done + self.horizon_] = more.mean[:, : steps - done]
+        return first._replace(mean=mean)
+
+    def _quantiles_of(self, forecast: Forecast, levels: Sequence[float]) -> np.ndarray:
+        """Return quantiles of shape (origins, steps, columns, levels)."""
+        steps = np.arange(forecast.mean.shape[1])
+        calibrated = np.minimum(steps, self.horizon_ - 1)
+        growth = error_growth(self.linear_, len(steps))
+        errors = forecast_errors.quantiles_at(self.error_quantiles_, np.array(levels))[calibrated]
+        errors *= (growth / growth[calibrated])[:, None]
+        quantiles = forecast.mean[..., None] + forecast.spread[..., None] * errors[:, None]
+        return np.maximum(quantiles, forecast.floor[..., None])
+
+    def _fitted_shape(self) -> tuple[int, int | None]:
+        n_features = None if self.exog_scales_ is None else len(self.exog_scales_["centre"])
+        return self.n_columns_, n_features
+
+    def _describe(
+        self, series: Arrays, exog: Arrays | None, cut: np.ndarray, shared: np.ndarray | None = None
+    ) -> Windows:
+        """Measure each series' scales, and its exogenous effects up to `cut`."""
+        known, rare = self._standard_exog(series, exog)
+        self.scales_ = measure_scales(series, rare)
+        self.shared_effects_ = self.effects_ = np.empty(0)
+        if known is not None and self.exog_scales_ is not None:
+            standard = standardise(series, self.scales_, rare)
+            heads = [y[: max(end, 1)] for y, end in zip(standard, cut, strict=True)]
+            self.shared_effects_, self.effects_ = exogenous.fit_effects(
+                heads, known, self.exog_scales_["lags"], shared
+            )
+        tracks = self._tracks(series, exog, np.arange(len(series)))
+        return Windows.over(tracks, self.window_length_)
+
+    def _standard_exog(self, series: Arrays, exog: Arrays | None) -> tuple[Any, Any]:
+        if exog is None or self.exog_scales_ is None:
+            return None, None
+        known = [
+            exogenous.standardise_exog(x, self.exog_scales_, len(y) + self.horizon_)
+            for x, y in zip(exog, series, strict=True)
+        ]
+        return known, [exogenous.rare_steps(x, self.exog_scales_) for x in known]
+
+    def _tracks(self, series: Arrays, exog: Arrays | None, members: np.ndarray) -> Tracks:
+        """Lay out `series`, which continue the fitted series numbered `members`."""
+        known, rare = self._standard_exog(series, exog)
+        effects = None
+        if self.exog_scales_ is not None:
+            effects = [
+                exogenous.lagged(x, self.exog_scales_["lags"]) @ self.effects_[member]
+                for x, member in zip(known, members, strict=True)
+            ]
+        scales = {name: each[members] for name, each in self.scales_.items()}
+        return lay_out(standardise(series, scales, rare), self.horizon_, known, effects)
+
+    def _sample(self, examples: Examples) -> Examples:
+        return examples.sample(min(HELD_OUT_ROWS, HELD_OUT_VALUES // self.horizon_))
+
+    def _path_view(self, examples: Examples) -> Examples:
+        if not (self._path_is_seasonally_adjusted and self._uses_linear_path()):
+            return examples
+        return examples.through(profile_windows(self.linear_, examples, self.main_profile_))
+
+    def _path_forecast(self, examples: Examples) -> np.ndarray:
+        view = self._path_view(examples)
+        forecast = np.array(self._predict_path(view), dtype=float)
+        if view.windows.period > 1:
+            forecast += np.vstack([chunk.inputs()[1] for chunk in view.chunks()])
+        return forecast
+
+    def _blend(self, train: Examples, valid: Examples, rng: np.random.Generator) -> np.ndarray:
+        """Fit the nonlinear path and its share. Return the held-out errors, in spreads."""
+        self.main_profile_ = int(self.linear_["shares"].mean(1).argmax())
+        alone = not self._uses_linear_path()
+        self.has_path_ = len(train) > 0 and (
+            alone or min(len(train), len(valid)) >= FEWEST_TO_JUDGE
+        )
+        if not self.has_path_:
+            return np.empty((0, self.horizon_))
+        self._fit_path(self._path_view(train), self._path_view(valid), rng)
+        if alone:
+            self.share_[:] = 1.0
+        if not len(valid):
+            return np.empty((0, self.horizon_))
+        sample = self._sample(valid)
+        linear = predict_linear(self.linear_, sample)
+        errors = (sample.targets() - linear) / sample.spread
+        gaps = np.nan_to_num(self._path_forecast(sample) - linear) / sample.spread
+        columns = sample.windows.tracks.track_of(sample.rows) % self.n_columns_
+        if not alone:
+            blocks = folds.time_blocks(sample, forecast_errors.N_BLOCKS)
+            self.share_ = forecast_errors.blend_shares(
+                errors, gaps, blocks, columns, self.n_columns_
+            )
+        return errors - self.share_.T[columns] * gaps
+
+    def _direct(
+        self,
+        series: Arrays,
+        exog: Arrays | None,
+        members: np.ndarray,
+        owners: np.ndarray,
+        seen: np.ndarray,
+        part: Part,
+    ) -> Forecast:
+        """Forecast `horizon_` steps of `series[owners[i]]` after `seen[i]` steps, for each i."""
+        tracks = self._tracks(series, exog, members)
+        track = owners[:, None] * self.n_columns_ + np.arange(self.n_columns_)
+        rows = tracks.starts[track] + seen[:, None] - 1
+        examples = Examples(Windows.over(tracks, self.window_length_), rows.ravel(), tracks.lengths)
+        shape = *rows.shape, self.horizon_
+        mean = predict_linear(self.linear_, examples).reshape(shape)
+        share = {"blend": self.share_.T, "linear": 0.0, "path": 1.0}[part]
+        if self.has_path_ and np.any(share):
+            gaps = np.nan_to_num(self._path_forecast(examples).reshape(shape) - mean)
+            # A track that has never moved stays where it is.
+            mean += share * gaps * (tracks.spread[rows, None] > 0)
+        if exog is not None:
+            mean += tracks.effect[rows[..., None] + 1 + np.arange(self.horizon_)]
+        centre, scale = (self.scales_[name][members[owners], None] for name in ("centre", "scale"))
+        negative_from = np.array([_first_negative(y) for y in series])
+        floor = np.where(negative_from[owners] < seen[:, None], -np.inf, 0.0)[:, None]
+        mean = np.maximum(centre + scale * mean.transpose(0, 2, 1), floor)
+        return Forecast(mean, scale * tracks.spread[rows][:, None], floor)
+
+
+def _first_negative(y: np.ndarray) -> np.ndarray:
+    negative = y < 0
+    return np.where(negative.any(0), negative.argmax(0), len(y))
