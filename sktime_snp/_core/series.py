@@ -51,10 +51,12 @@ class Cases:
         self.lengths = self._stored_lengths()
         self.low = np.full(self.n_channels, np.inf)
         self.high = np.full(self.n_channels, -np.inf)
+        self.has_gaps = False
         observed = np.empty_like(self.lengths)
         for rows in self.chunks(np.arange(len(X))):
             packed = self.pack(rows)
             observed[rows] = _survey(packed.values, packed.bounds, self.low, self.high)
+            self.has_gaps = self.has_gaps or bool(np.isnan(packed.values.min()))
         if observed.min() < 0:
             raise ValueError(f"Case {observed.argmin()} of X has an infinite value.")
         if observed.min() == 0:

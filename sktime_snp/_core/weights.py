@@ -23,9 +23,7 @@ class Weights(NamedTuple):
     bias: np.ndarray
 
     @classmethod
-    def build(
-        cls, alpha: float, beta: float, W: Any, Win: Any, bias: Any, dtype: Any
-    ) -> "Weights":
+    def build(cls, alpha: float, beta: float, W: Any, Win: Any, bias: Any, dtype: Any) -> "Weights":
         W = sparse.csr_array(W, dtype=dtype)
         if not W.has_canonical_format:
             W = W.copy()

@@ -16,10 +16,9 @@ def parameter(default: Any, rule: Rule, doc: str, *, positional: bool = False) -
     return field(default=default, kw_only=not positional, metadata={"rule": rule, "doc": doc})
 
 
-def with_default(model: Any, name: str, default: Any) -> Any:
+def with_default(model: Any, name: str, default: Any, *, positional: bool = False) -> Any:
     """Declare again a parameter of `model`, with another default."""
-    original = model.__dataclass_fields__[name]
-    return field(default=default, kw_only=original.kw_only, metadata=original.metadata)
+    return parameter(default, **model.__dataclass_fields__[name].metadata, positional=positional)
 
 
 @dataclass(eq=False, repr=False)

@@ -1,6 +1,6 @@
 """Nodes for reservoirpy."""
 
 from sktime_snp.nodes.reservoir import NSNPReservoir
-from sktime_snp.nodes.summaries import ModelSpace
+from sktime_snp.nodes.summaries import ModelSpace, SpikeStatistics
 
-__all__ = ["ModelSpace", "NSNPReservoir"]
+__all__ = ["ModelSpace", "NSNPReservoir", "SpikeStatistics"]

@@ -4,11 +4,17 @@ from abc import abstractmethod
 
 import numpy as np
 from reservoirpy import Node
-from reservoirpy.type import NodeInput, State
+from reservoirpy.type import NodeInput, State, is_multiseries
+from reservoirpy.utils import rand_generator
+from reservoirpy.utils.data_validation import check_node_input
 
 from sktime_snp._core import rules
+from sktime_snp._core.bank import FEATURE_COUNT, Bank, count_groups
+from sktime_snp._core.bank_kernel import GROUP_FEATURES
 from sktime_snp._core.model_space import TransitionModel, states_to_drop
 from sktime_snp._core.saving import Saved
+from sktime_snp._core.scaling import Scaler
+from sktime_snp._core.series import Cases, Packed
 from sktime_snp.nodes.checks import check_finite
 
 
@@ -74,3 +80,70 @@ class ModelSpace(SummaryNode):
         model = TransitionModel(self.input_dim)
         model.add(x[states_to_drop(self.n_drop, len(x)) :])
         return model.solve(self.ridge)
+
+
+class SpikeStatistics(SummaryNode):
+    """MultiSNP's bank of tiny delayed NSNP reservoirs, which puts out their spike statistics.
+
+    Its delays, scales and thresholds come from the first data that it runs on, so give it the
+    training series first: through ``Model.fit``, or as one list to ``run`` or ``calibrate``.
+
+    Parameters
+    ----------
+    n_features : int, default=10_000
+        Rounded down to a multiple of 1,024, and at least that.
+    seed : int or numpy.random.Generator, optional
+        Seed of the weights.
+    name : str, optional
+        The node's name in a model.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sktime_snp.nodes import SpikeStatistics
+    >>> series = [np.sin(np.arange(60) / period).reshape(-1, 1) for period in (2, 3, 5)]
+    >>> np.vstack(SpikeStatistics(2048, seed=0).run(series)).shape
+    (3, 2048)
+    """
+
+    def __init__(
+        self,
+        n_features: int = 10_000,
+        seed: int | np.random.Generator | None = None,
+        name: str | None = None,
+    ) -> None:
+        FEATURE_COUNT.check("n_features", n_features)
+        self.n_features, self.name, self.rng = n_features, name, rand_generator(seed)
+        self.bank: Bank | None = None
+
+    def initialize(self, x: NodeInput | None, y: None = None) -> None:
+        """Set the dimensions. A model calls this with placeholders, so it learns nothing."""
+        self._set_input_dim(x)
+        self._ready(count_groups(self.n_features) * GROUP_FEATURES)
+
+    def calibrate(self, x: NodeInput) -> "SpikeStatistics":
+        """Draw the bank for the series `x`."""
+        check_node_input(x, expected_dim=self.input_dim)
+        collection = x if is_multiseries(x) else [x]
+        for series in collection:
+            check_finite(self, series)
+        cases = Cases([series.T for series in collection])
+        self.initialize(x)
+        self.scaler = Scaler.fit(cases)
+        self.bank = Bank.fit(cases, self.scaler, self.n_features, self.rng)
+        return self
+
+    def run(self, x: NodeInput = None, iters: int | None = None, workers: int = 1) -> NodeInput:
+        """Put out one row for each series in `x`."""
+        if self.bank is None:
+            self.calibrate(x)
+        return super().run(x, iters, workers)
+
+    def _summarise(self, x: np.ndarray) -> np.ndarray:
+        if self.bank is None:
+            raise ValueError(
+                "SpikeStatistics has not seen its training series. Fit its model with workers=1, "
+                "or call its calibrate method first."
+            )
+        raw = Packed(np.array(x.T, np.float64, order="C"), np.array([0, len(x)]))
+        return self.bank(self.scaler(raw))[0].astype(np.float64)

@@ -1,0 +1,44 @@
+"""Classifiers for aeon."""
+
+from sktime_snp._adapters.aeon_collection import AeonClassifier
+from sktime_snp._models.multisnp import MultiSNPClassification
+from sktime_snp._models.rc_snp import RCRMSSNPClassification, RCSNPClassification
+
+
+class MultiSNPClassifier(MultiSNPClassification, AeonClassifier):
+    """Hundreds of tiny delayed NSNP reservoirs, their spike statistics, and a ridge readout.
+
+    Examples
+    --------
+    >>> from aeon.datasets import load_unit_test
+    >>> from sktime_snp.aeon import MultiSNPClassifier
+    >>> model = MultiSNPClassifier(random_state=0).fit(*load_unit_test(split="train"))
+    >>> bool(model.score(*load_unit_test(split="test")) > 0.7)
+    True
+    """
+
+
+class RCSNPClassifier(RCSNPClassification, AeonClassifier):
+    """RC-SNP (Peng et al. 2024): an NSNP reservoir's last state, and a ridge readout.
+
+    Examples
+    --------
+    >>> from aeon.datasets import load_unit_test
+    >>> from sktime_snp.aeon import RCSNPClassifier
+    >>> model = RCSNPClassifier(random_state=0).fit(*load_unit_test(split="train"))
+    >>> bool(model.score(*load_unit_test(split="test")) > 0.7)
+    True
+    """
+
+
+class RCRMSSNPClassifier(RCRMSSNPClassification, AeonClassifier):
+    """RC-RMS-SNP (Peng et al. 2024): an NSNP reservoir's model space, and a ridge readout.
+
+    Examples
+    --------
+    >>> from aeon.datasets import load_unit_test
+    >>> from sktime_snp.aeon import RCRMSSNPClassifier
+    >>> model = RCRMSSNPClassifier(random_state=0).fit(*load_unit_test(split="train"))
+    >>> bool(model.score(*load_unit_test(split="test")) > 0.7)
+    True
+    """

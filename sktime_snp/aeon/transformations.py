@@ -1,0 +1,31 @@
+"""Transformers for aeon."""
+
+from sktime_snp._adapters.aeon_collection import AeonTransformer
+from sktime_snp._models.multisnp import MultiSNPTransformation
+from sktime_snp._models.rc_snp import NSNPTransformation
+
+
+class MultiSNPTransformer(MultiSNPTransformation, AeonTransformer):
+    """MultiSNP's spike statistics, standardised: one row for each case.
+
+    Examples
+    --------
+    >>> from aeon.datasets import load_unit_test
+    >>> from sktime_snp.aeon import MultiSNPTransformer
+    >>> X, _ = load_unit_test(split="train")
+    >>> MultiSNPTransformer(n_features=2048).fit_transform(X).shape
+    (20, 2048)
+    """
+
+
+class NSNPTransformer(NSNPTransformation, AeonTransformer):
+    """An NSNP reservoir's model space or last state, centred: one row for each case.
+
+    Examples
+    --------
+    >>> from aeon.datasets import load_unit_test
+    >>> from sktime_snp.aeon import NSNPTransformer
+    >>> X, _ = load_unit_test(split="train")
+    >>> NSNPTransformer(100, representation="last_state").fit_transform(X).shape
+    (20, 100)
+    """

@@ -1,0 +1,46 @@
+"""Regressors for sktime."""
+
+from sktime_snp._adapters.sktime_regressor import SktimeRegressor
+from sktime_snp._models.multisnp import MultiSNPRegression
+from sktime_snp._models.rc_snp import RCRMSSNPRegression, RCSNPRegression
+
+__all__ = ["MultiSNPRegressor", "RCRMSSNPRegressor", "RCSNPRegressor"]
+
+
+class MultiSNPRegressor(MultiSNPRegression, SktimeRegressor):
+    """Hundreds of tiny delayed NSNP reservoirs, their spike statistics, and a ridge readout.
+
+    Examples
+    --------
+    >>> from sktime.datasets import load_tecator
+    >>> from sktime_snp.regression import MultiSNPRegressor
+    >>> model = MultiSNPRegressor(random_state=0).fit(*load_tecator(split="train"))
+    >>> model.predict(load_tecator(split="test")[0]).shape
+    (43,)
+    """
+
+
+class RCSNPRegressor(RCSNPRegression, SktimeRegressor):
+    """RC-SNP (Peng et al. 2024): an NSNP reservoir's last state, and a ridge readout.
+
+    Examples
+    --------
+    >>> from sktime.datasets import load_tecator
+    >>> from sktime_snp.regression import RCSNPRegressor
+    >>> model = RCSNPRegressor(random_state=0).fit(*load_tecator(split="train"))
+    >>> model.predict(load_tecator(split="test")[0]).shape
+    (43,)
+    """
+
+
+class RCRMSSNPRegressor(RCRMSSNPRegression, SktimeRegressor):
+    """RC-RMS-SNP (Peng et al. 2024): an NSNP reservoir's model space, and a ridge readout.
+
+    Examples
+    --------
+    >>> from sktime.datasets import load_tecator
+    >>> from sktime_snp.regression import RCRMSSNPRegressor
+    >>> model = RCRMSSNPRegressor(random_state=0).fit(*load_tecator(split="train"))
+    >>> model.predict(load_tecator(split="test")[0]).shape
+    (43,)
+    """

@@ -1,0 +1,33 @@
+"""Transformers for sktime."""
+
+from sktime_snp._adapters.sktime_transformer import SktimeTransformer
+from sktime_snp._models.multisnp import MultiSNPTransformation
+from sktime_snp._models.rc_snp import NSNPTransformation
+
+__all__ = ["MultiSNPTransformer", "NSNPTransformer"]
+
+
+class MultiSNPTransformer(MultiSNPTransformation, SktimeTransformer):
+    """MultiSNP's spike statistics, standardised: one row for each case.
+
+    Examples
+    --------
+    >>> from sktime.datasets import load_unit_test
+    >>> from sktime_snp.transformations import MultiSNPTransformer
+    >>> X, _ = load_unit_test(split="train")
+    >>> MultiSNPTransformer(n_features=2048).fit_transform(X).shape
+    (20, 2048)
+    """
+
+
+class NSNPTransformer(NSNPTransformation, SktimeTransformer):
+    """An NSNP reservoir's model space or last state, centred: one row for each case.
+
+    Examples
+    --------
+    >>> from sktime.datasets import load_unit_test
+    >>> from sktime_snp.transformations import NSNPTransformer
+    >>> X, _ = load_unit_test(split="train")
+    >>> NSNPTransformer(100, representation="last_state").fit_transform(X).shape
+    (20, 100)
+    """
