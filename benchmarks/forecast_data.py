@@ -1,10 +1,11 @@
-"""Long series for forecasting, and the protocol under which they are scored.
+"""Data for forecasting, and the protocol under which the long series are scored.
 
 ETT is split into 12, 4 and 4 months, and other sets 70, 10 and 20 percent. Columns are
 standardised by the training part. A model is given the training and validation parts, holds the
 latter out, and is not refitted. Every test window is then forecast, at stride 1.
 """
 
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -90,3 +91,44 @@ def score(model, split, horizon, parts=("blend", "linear", "path"), stride=1, on
         squares, sizes, count = np.sum([(np.vdot(e, e), abs(e).sum(), e.size) for e in errors], 0)
         scores[part] = float(squares / count), float(sizes / count)
     return scores
+
+
+def short_sets():
+    """Yield (name, seasonal period, [(train, test), ...]) for forecasts 6 steps ahead."""
+    from aeon import datasets as aeon_data
+    from sktime import datasets as sktime_data
+
+    for name, period, y in (
+        ("airline", 12, sktime_data.load_airline()),
+        ("lynx", 10, sktime_data.load_lynx()),
+        ("shampoo sales", 12, sktime_data.load_shampoo_sales()),
+        ("US change", 4, sktime_data.load_uschange()[0]),
+    ):
+        y = y.reset_index(drop=True).rename("y").to_frame()
+        yield name, period, [(y[: len(y) - k], y[len(y) - k :][:6]) for k in (18, 12, 6)]
+    path = Path(aeon_data.__file__).parent / "data/m1_yearly_dataset/m1_yearly_dataset.tsf"
+    table = aeon_data.load_from_tsf_file(str(path))[0].set_index("series_name")["series_value"]
+    kept = {name: pd.Series(np.array(y, float)) for name, y in table.items() if len(y) >= 21}
+    panel = pd.concat(kept, names=["series", "year"]).to_frame("y").sort_index()
+    yield "M1 yearly", 1, [split_panel(panel, 6)]
+
+
+def shops(n_shops, n_days, seed=0):
+    """Daily counts with a weekly cycle, a wandering level and two kinds of promotion: (y, X)."""
+    rng = np.random.default_rng(seed)
+    shape, days = (n_shops, n_days), pd.period_range("2022-01-03", periods=n_days, freq="D")
+    level = rng.normal(3, 0.8, (n_shops, 1)) + rng.normal(0, 0.015, shape).cumsum(1)
+    week = np.array([-0.2, -0.2, -0.1, 0, 0.2, 0.4, -0.1]) + rng.normal(0, 0.1, (n_shops, 7))
+    kind = rng.choice(3, shape, p=[0.85, 0.1, 0.05])
+    uplift = np.array([0, 0.3, 0.7])[kind] * rng.uniform(0.5, 1.5, (n_shops, 1))
+    sales = rng.poisson(np.exp(level + week[:, days.dayofweek] + uplift))
+    index = pd.MultiIndex.from_product([range(n_shops), days], names=["shop", "day"])
+    promotion = pd.Categorical.from_codes(kind.ravel(), ["none", "leaflet", "discount"])
+    y = pd.DataFrame({"sales": sales.ravel().astype(float)}, index)
+    return y, pd.DataFrame({"promotion": promotion}, index)
+
+
+def split_panel(panel, steps):
+    """Split the last `steps` rows off each series."""
+    is_test = panel.groupby(level=0).cumcount(ascending=False) < steps
+    return panel[~is_test], panel[is_test]

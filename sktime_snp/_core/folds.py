@@ -35,7 +35,7 @@ def make_plan(
     """Choose whatever the user left open, from the lengths of the series."""
     longest, typical = int(lengths.max()), int(np.median(np.repeat(lengths, lengths // 8 + 1)))
     horizon = min(horizon or DEFAULT_HORIZON, LONGEST_DIRECT_HORIZON)
-    window_length = int(window_length or np.clip(typical // 3, *DEFAULT_WINDOW_RANGE))
+    window_length = int(window_length or np.clip(typical // 4, *DEFAULT_WINDOW_RANGE))
     if validation_size is None:
         horizon = min(horizon, max(longest // 3, 1))
         small = lengths.sum() * n_columns * window_length < SMALL_DATA

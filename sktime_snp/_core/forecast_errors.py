@@ -8,7 +8,9 @@ from sktime_snp._core.linear_path import across_steps
 NORMAL_SCORES = np.linspace(-3.5, 3.5, 57)  # the levels at which quantiles are kept
 FEW_COLUMNS = 16  # up to this many, columns are treated as different in kind
 N_BLOCKS = 8
-WIDEN = 1.0
+#: Held-out errors also chose the model, so they flatter it by about this many errors' worth.
+WIDEN = 8.0
+#: With this many independent errors, their own distribution counts as much as Student's t.
 TRUST = 50
 
 

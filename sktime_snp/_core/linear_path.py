@@ -18,21 +18,18 @@ from sktime_snp._core.windows import Examples, Windows
 
 SMOOTHING = (1.0, 0.7, 0.45, 0.25, 0.1, 0.0)  # 1 is the last value, 0 the window's mean
 DRIFT_SHARES = (0.0, 0.5, 1.0)
-RIDGE_CENTRES = ((1.0, 0.0), (0.0, 0.0), (0.45, 0.5))  # (smoothing, drift share)
+RIDGE_CENTRES = ((1.0, 0.0), (0.0, 0.0))  # (smoothing, drift share)
 PENALTIES = np.logspace(-6, 4, 16)
-PROFILE_RATES = (0.0, 0.5)
 TRAINING_VALUES = 2**25
 VALIDATION_ROWS = 8192
-EVIDENCE = 0.5
-WEIGHT_POWER = 1.0
-LAST_PRIOR = 0.0
+#: A profile whose share stays below this at every step is not worth computing.
+LEAST_SHARE = 0.02
 
 
 class LinearPath(TypedDict):
-    """A fitted mixture, with one entry for each kind of seasonal profile."""
+    """A fitted mixture, with one entry for each profile: none (period 1), seasonal, or both."""
 
     periods: np.ndarray
-    rates: np.ndarray
     weights: np.ndarray  # (profiles, window + 1, horizon)
     shares: np.ndarray  # (profiles, horizon); they sum to 1 over the profiles
 
@@ -87,18 +84,15 @@ class LinearSearch:
 
     def __init__(self, folds: Sequence[tuple[Examples, Examples]], period: int):
         first = folds[0][0]
-        self.profiles = [(1, 0.0)]
-        self.profiles += [(period, rate) for rate in PROFILE_RATES if period > 1]
-        self.windows = [
-            Windows.over(first.windows.tracks, first.window_length, *profile)
-            for profile in self.profiles
-        ]
+        self.periods = np.unique([1, period])
+        tracks, length = first.windows.tracks, first.window_length
+        self.windows = [Windows.over(tracks, length, each) for each in self.periods]
         self.fitted = [
             [_Candidates(train.through(windows)) for windows in self.windows] for train, _ in folds
         ]
         self.shares = self._weigh([valid for _, valid in folds])
         totals = self.shares.sum(1)
-        self.kept = np.flatnonzero(totals.max(1) > 0.02)
+        self.kept = np.flatnonzero(totals.max(1) > LEAST_SHARE)
         self.shares /= totals[self.kept].sum(0)
 
     def of_fold(self, fold: int) -> LinearPath:
@@ -108,15 +102,13 @@ class LinearSearch:
     def refit(self, train: Examples) -> LinearPath:
         """Return the mixture fitted to other examples."""
         tracks, length = train.windows.tracks, train.window_length
-        views = [Windows.over(tracks, length, *self.profiles[i]) for i in self.kept]
+        views = [Windows.over(tracks, length, self.periods[i]) for i in self.kept]
         return self._mixture([_Candidates(train.through(view)) for view in views])
 
     def _mixture(self, fitted: Sequence[_Candidates]) -> LinearPath:
         shares = self.shares[self.kept]
-        periods, rates = zip(*(self.profiles[i] for i in self.kept), strict=True)
         return LinearPath(
-            periods=np.array(periods),
-            rates=np.array(rates),
+            periods=self.periods[self.kept],
             weights=np.array([c.mix(s) for c, s in zip(fitted, shares, strict=True)]),
             shares=shares.sum(1),
         )
@@ -138,17 +130,15 @@ class LinearSearch:
                 for j, step in enumerate(steps):
                     wanted = targets[:, j] - base[:, step]
                     errors = features @ candidates.at(step) - wanted[:, None]
-                    errors /= sample.spread**WEIGHT_POWER
+                    errors /= sample.error_unit
                     losses[j, i] += np.square(errors[known[:, j]]).sum(0)
         losses = losses.reshape(len(steps), -1)
         losses += 1e-12 * losses.max(1, keepdims=True) + 1e-300
         # Forecasts of step h overlap, so only about one in h is new evidence.
-        evidence = EVIDENCE * counts / (steps + 1)
+        evidence = counts / (steps + 1)
         regret = np.log(losses / losses.min(1, keepdims=True))
         regret = (regret + regret.mean(0)) / 2
-        score = -evidence[:, None] * regret
-        score[:, 0] += LAST_PRIOR
-        shares = softmax(score, axis=1)
+        shares = softmax(-evidence[:, None] * regret, axis=1)
         shares = across_steps(shares.T, steps, horizon)
         return shares.reshape(len(self.windows), n_candidates, horizon)
 
@@ -167,10 +157,10 @@ def predict_linear(path: LinearPath, examples: Examples) -> np.ndarray:
 
 def profile_windows(path: LinearPath, examples: Examples, profile: int) -> Windows:
     """Return the examples' windows under one of the path's seasonal profiles."""
-    period, rate = int(path["periods"][profile]), float(path["rates"][profile])
-    if period == examples.windows.period == 1:
+    period = int(path["periods"][profile])
+    if period == examples.windows.period:
         return examples.windows
-    return Windows.over(examples.windows.tracks, examples.window_length, period, rate)
+    return Windows.over(examples.windows.tracks, examples.window_length, period)
 
 
 def error_growth(path: LinearPath, steps: int) -> np.ndarray:
@@ -221,14 +211,14 @@ def _smoother(smoothing: float, drift_share: float, length: int, steps: np.ndarr
 
 
 def _moments(train: Examples) -> tuple[np.ndarray, np.ndarray]:
-    """Return X'X and X'Y, with rows weighted so that each has errors of like size."""
+    """Return X'X and X'Y, with calm rows counting for more."""
 
     def weighted(chunk: Examples) -> tuple[np.ndarray, np.ndarray]:
         features, base = _features(chunk)
         targets = chunk.targets()
         targets -= base
-        features /= chunk.spread**WEIGHT_POWER
-        targets /= chunk.spread**WEIGHT_POWER
+        features /= chunk.error_unit
+        targets /= chunk.error_unit
         return features, targets
 
     size = max(train.window_length, train.horizon // 2, 128)

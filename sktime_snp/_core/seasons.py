@@ -7,9 +7,12 @@ from sktime_snp._core.compiled import kernel
 from sktime_snp._core.tracks import Tracks
 
 LONGEST_PERIOD = 1500
+#: A profile remembers about the last 30 cycles, so it follows slow changes.
+LEAST_RATE = 0.03
 _TRACKS_SEARCHED = 64
 _STEPS_SEARCHED = 30_000
 _PEAKS_TRIED = 5
+_LEAST_GAIN = 3.0
 _COST_OF_A_PHASE = 2.5  # Akaike's 2, raised because several periods are tried
 
 
@@ -33,7 +36,7 @@ def find_period(tracks: Tracks) -> int:
     changes = [_whiten(y) for y in levels]
     periods = {*_peaks(levels, longest), *_peaks(changes, longest)}
     gains = {p: sum(_profile_gain(y, p) for y in changes) for p in sorted(periods)}
-    return max({1: 0.0} | gains, key=lambda period: gains.get(period, 0.0))
+    return max({1: 0.0} | gains, key=lambda period: gains.get(period, _LEAST_GAIN))
 
 
 def _whiten(y: np.ndarray) -> np.ndarray:
@@ -67,12 +70,12 @@ def _profile_gain(y: np.ndarray, period: int) -> float:
 
 @kernel
 def follow_season(
-    values: np.ndarray, starts: np.ndarray, firsts: np.ndarray, period: int, rate: float
+    values: np.ndarray, starts: np.ndarray, firsts: np.ndarray, period: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the tracks with gaps bridged, and the mean step into each row's phase.
 
     The mean covers the row and those whole periods before it. The newest cycle has a
-    weight of at least `rate`. A gap continues from the last value along the profile.
+    weight of at least `LEAST_RATE`. A gap continues from the last value along the profile.
     """
     filled, mean_step = np.zeros(len(values)), np.zeros(len(values))
     for track, first in enumerate(firsts):
@@ -88,6 +91,6 @@ def follow_season(
                 seasonal = usual - cycle_total / period if cycles else 0.0
                 filled[row] = filled[row - 1] + seasonal
             step = filled[row] - filled[row - 1]
-            mean_step[row] = usual + max(rate, 1 / (cycles + 1)) * (step - usual)
+            mean_step[row] = usual + max(LEAST_RATE, 1 / (cycles + 1)) * (step - usual)
             cycle_total += mean_step[row] - usual
     return filled, mean_step

@@ -24,10 +24,10 @@ class Windows:
     mean_step: np.ndarray
 
     @classmethod
-    def over(cls, tracks: Tracks, length: int, period: int = 1, rate: float = 0.0) -> "Windows":
-        """Prepare windows whose profile gives the newest cycle the weight `rate`."""
-        followed = follow_season(tracks.values, tracks.starts, tracks.firsts, period, rate)
-        return cls(tracks, length, period, *followed)
+    def over(cls, tracks: Tracks, length: int, period: int = 1) -> "Windows":
+        """Bridge the tracks' gaps, and follow their seasonal profiles."""
+        followed = follow_season(tracks.values, tracks.starts, tracks.firsts, int(period))
+        return cls(tracks, length, int(period), *followed)
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,13 @@ class Examples:
 
     @property
     def spread(self) -> np.ndarray:
-        """The recent size of a step, as a column: the unit in which errors compare."""
+        """The recent size of a step, as a column: the unit of interval widths."""
         return self.windows.tracks.spread[self.rows, None]
+
+    @property
+    def error_unit(self) -> np.ndarray:
+        """What errors are divided by in a fit: halfway between the spread and no scaling."""
+        return np.sqrt(self.spread)
 
     def take(self, index: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray]:
         """Return finite past values, and future values that are NaN where unknown."""

@@ -47,7 +47,7 @@ class ForecastModel(Model):
     window_length: int | None = parameter(
         None,
         rules.whole(2, 2048) | rules.NONE,
-        "How many past steps a forecast looks at. By default a third of the series' length, "
+        "How many past steps a forecast looks at. By default a quarter of the series' length, "
         "from 8 to 512.",
     )
     sp: int | None = parameter(
@@ -133,10 +133,14 @@ class ForecastModel(Model):
             if self.share_.any():
                 self._refit_path(self._path_view(everything))
 
-    def _adopt_series(self, series: Arrays, exog: Arrays | None = None) -> None:
-        """Turn a fitted model to other series, measuring only their scales and effects."""
-        check_series(series, exog, self._fitted_shape())
+    def _adopt_series(self, series: Arrays, exog: Arrays | None, n_kept: int = 0) -> None:
+        """Measure the scales and effects of unseen series, to follow `n_kept` fitted ones."""
+        self._check_like_fitted(series, exog)
+        scales, effects = self.scales_, self.effects_
         self._describe(series, exog, np.array([len(y) for y in series]), self.shared_effects_)
+        self.effects_ = np.concatenate([effects[:n_kept], self.effects_])
+        for name, kept in scales.items():
+            self.scales_[name] = np.concatenate([kept[:n_kept], self.scales_[name]])
 
     def _predict_series(
         self,
@@ -150,7 +154,7 @@ class ForecastModel(Model):
 
         `origins` holds, for each series, the numbers of steps seen. `part` picks one path alone.
         """
-        check_series(series, exog, self._fitted_shape())
+        self._check_like_fitted(series, exog)
         check_steps(steps)
         if origins is None:
             origins = [np.array([len(y)]) for y in series]
@@ -180,9 +184,9 @@ class ForecastModel(Model):
         quantiles = forecast.mean[..., None] + forecast.spread[..., None] * errors[:, None]
         return np.maximum(quantiles, forecast.floor[..., None])
 
-    def _fitted_shape(self) -> tuple[int, int | None]:
+    def _check_like_fitted(self, series: Arrays, exog: Arrays | None) -> None:
         n_features = None if self.exog_scales_ is None else len(self.exog_scales_["centre"])
-        return self.n_columns_, n_features
+        check_series(series, exog, (self.n_columns_, n_features))
 
     def _describe(
         self, series: Arrays, exog: Arrays | None, cut: np.ndarray, shared: np.ndarray | None = None
@@ -252,15 +256,16 @@ class ForecastModel(Model):
             return np.empty((0, self.horizon_))
         sample = self._sample(valid)
         linear = predict_linear(self.linear_, sample)
-        errors = (sample.targets() - linear) / sample.spread
-        gaps = np.nan_to_num(self._path_forecast(sample) - linear) / sample.spread
+        errors = sample.targets() - linear
+        gaps = np.nan_to_num(self._path_forecast(sample) - linear)
         columns = sample.windows.tracks.track_of(sample.rows) % self.n_columns_
         if not alone:
             blocks = folds.time_blocks(sample, forecast_errors.N_BLOCKS)
+            unit = sample.error_unit
             self.share_ = forecast_errors.blend_shares(
-                errors, gaps, blocks, columns, self.n_columns_
+                errors / unit, gaps / unit, blocks, columns, self.n_columns_
             )
-        return errors - self.share_.T[columns] * gaps
+        return (errors - self.share_.T[columns] * gaps) / sample.spread
 
     def _direct(
         self,

@@ -12,10 +12,9 @@ from sktime_snp._models.base import parameter
 from sktime_snp._models.forecaster import ForecastModel
 from sktime_snp.nodes import NSNPReservoir
 
-#: The reservoirs tried, as (alpha, input scaling): fast or slow, nearly linear or not.
-SETTINGS = ((0.0, 0.1), (0.0, 0.5), (0.5, 0.5), (0.8, 0.5))
-#: beta * sr, as a share of 1 - alpha. Below 1, states fade.
-RECURRENCE = 0.9
+#: The reservoirs tried, from long-lived and nearly linear to brief and strongly driven. Each is
+#: (alpha, input scaling, recurrence), where beta * sr = recurrence * (1 - alpha), so states fade.
+SETTINGS = ((0.0, 0.03, 0.95), (0.0, 0.2, 0.9), (0.5, 0.6, 0.9), (0.8, 0.6, 0.9), (0.4, 1.5, 0.5))
 SYNAPSES = 10
 BIAS = 0.5
 SEARCH_ORIGINS, HELD_OUT_ORIGINS, TRAINING_ORIGINS = 8_000, 4_000, 30_000
@@ -37,8 +36,8 @@ class NSNPForecastModel(ForecastModel):
         sample = reservoir_path.whole_spans(train, SEARCH_ORIGINS)
         valid = reservoir_path.whole_spans(valid, HELD_OUT_ORIGINS)
         trials = []
-        for alpha, scaling in progress(SETTINGS, len(SETTINGS), "Trying reservoirs"):
-            node = self._draw_reservoir(alpha, scaling, n_inputs, rng)
+        for setting in progress(SETTINGS, len(SETTINGS), "Trying reservoirs"):
+            node = self._draw_reservoir(setting, n_inputs, rng)
             trials.append((*reservoir_path.validate(node.weights(), sample, valid), node))
         _, self.penalties_, self.reservoir_ = min(trials, key=lambda trial: trial[0])
         self._refit_path(train)
@@ -53,12 +52,13 @@ class NSNPForecastModel(ForecastModel):
         return reservoir_path.predict_readout(self.reservoir_.weights(), self.readout_, examples)
 
     def _draw_reservoir(
-        self, alpha: float, scaling: float, n_inputs: int, rng: np.random.Generator
+        self, setting: tuple[float, float, float], n_inputs: int, rng: np.random.Generator
     ) -> NSNPReservoir:
+        alpha, scaling, recurrence = setting
         node = NSNPReservoir(
             self.n_units,
             alpha=alpha,
-            beta=RECURRENCE * (1 - alpha),
+            beta=recurrence * (1 - alpha),
             sr=1.0,
             rc_connectivity=min(SYNAPSES / self.n_units, 1.0),
             Win=rng.normal(0, scaling / np.sqrt(n_inputs), (self.n_units, n_inputs)),
