@@ -1,10 +1,11 @@
 """Classifiers for sktime."""
 
 from sktime_snp._adapters.sktime_classifier import SktimeClassifier
+from sktime_snp._models.mtsa_collection import MTSAClassification
 from sktime_snp._models.multisnp import MultiSNPClassification
 from sktime_snp._models.rc_snp import RCRMSSNPClassification, RCSNPClassification
 
-__all__ = ["MultiSNPClassifier", "RCRMSSNPClassifier", "RCSNPClassifier"]
+__all__ = ["MTSASNNClassifier", "MultiSNPClassifier", "RCRMSSNPClassifier", "RCSNPClassifier"]
 
 
 class MultiSNPClassifier(MultiSNPClassification, SktimeClassifier):
@@ -44,3 +45,21 @@ class RCRMSSNPClassifier(RCRMSSNPClassification, SktimeClassifier):
     >>> bool(model.score(*load_unit_test(split="test")) > 0.7)
     True
     """
+
+
+class MTSASNNClassifier(MTSAClassification, SktimeClassifier):
+    """MTSA-SNN: a spiking network that fuses a series with its scalogram, or with your image.
+
+    It needs the ``snn`` extra. After `fit`, `history_` holds the losses.
+
+    Examples
+    --------
+    >>> from sktime.datasets import load_unit_test
+    >>> from sktime_snp.classification import MTSASNNClassifier
+    >>> model = MTSASNNClassifier(max_iter=50, random_state=0)
+    >>> model = model.fit(*load_unit_test(split="train"))
+    >>> bool(model.score(*load_unit_test(split="test")) > 0.7)
+    True
+    """
+
+    _tags = {"capability:multithreading": False}

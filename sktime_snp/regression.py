@@ -1,10 +1,11 @@
 """Regressors for sktime."""
 
 from sktime_snp._adapters.sktime_regressor import SktimeRegressor
+from sktime_snp._models.mtsa_collection import MTSARegression
 from sktime_snp._models.multisnp import MultiSNPRegression
 from sktime_snp._models.rc_snp import RCRMSSNPRegression, RCSNPRegression
 
-__all__ = ["MultiSNPRegressor", "RCRMSSNPRegressor", "RCSNPRegressor"]
+__all__ = ["MTSASNNRegressor", "MultiSNPRegressor", "RCRMSSNPRegressor", "RCSNPRegressor"]
 
 
 class MultiSNPRegressor(MultiSNPRegression, SktimeRegressor):
@@ -44,3 +45,21 @@ class RCRMSSNPRegressor(RCRMSSNPRegression, SktimeRegressor):
     >>> model.predict(load_tecator(split="test")[0]).shape
     (43,)
     """
+
+
+class MTSASNNRegressor(MTSARegression, SktimeRegressor):
+    """MTSA-SNN: a spiking network that fuses a series with its scalogram, or with your image.
+
+    It needs the ``snn`` extra. After `fit`, `history_` holds the losses.
+
+    Examples
+    --------
+    >>> from sktime.datasets import load_tecator
+    >>> from sktime_snp.regression import MTSASNNRegressor
+    >>> model = MTSASNNRegressor(max_iter=50, random_state=0)
+    >>> model = model.fit(*load_tecator(split="train"))
+    >>> model.predict(load_tecator(split="test")[0]).shape
+    (43,)
+    """
+
+    _tags = {"capability:multithreading": False}

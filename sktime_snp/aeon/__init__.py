@@ -5,12 +5,14 @@ from sktime_snp._core.extras import require
 require("aeon")
 
 from sktime_snp.aeon.classification import (
+    MTSASNNClassifier,
     MultiSNPClassifier,
     RCRMSSNPClassifier,
     RCSNPClassifier,
 )
 from sktime_snp.aeon.clustering import NSNPClusterer
 from sktime_snp.aeon.regression import (
+    MTSASNNRegressor,
     MultiSNPRegressor,
     RCRMSSNPRegressor,
     RCSNPRegressor,
@@ -18,6 +20,8 @@ from sktime_snp.aeon.regression import (
 from sktime_snp.aeon.transformations import MultiSNPTransformer, NSNPTransformer
 
 __all__ = [
+    "MTSASNNClassifier",
+    "MTSASNNRegressor",
     "MultiSNPClassifier",
     "MultiSNPRegressor",
     "MultiSNPTransformer",

@@ -1,6 +1,7 @@
 """Classifiers for aeon."""
 
 from sktime_snp._adapters.aeon_collection import AeonClassifier
+from sktime_snp._models.mtsa_collection import MTSAClassification
 from sktime_snp._models.multisnp import MultiSNPClassification
 from sktime_snp._models.rc_snp import RCRMSSNPClassification, RCSNPClassification
 
@@ -42,3 +43,21 @@ class RCRMSSNPClassifier(RCRMSSNPClassification, AeonClassifier):
     >>> bool(model.score(*load_unit_test(split="test")) > 0.7)
     True
     """
+
+
+class MTSASNNClassifier(MTSAClassification, AeonClassifier):
+    """MTSA-SNN: a spiking network that fuses a series with its scalogram, or with your image.
+
+    It needs the ``snn`` extra. After `fit`, `history_` holds the losses.
+
+    Examples
+    --------
+    >>> from aeon.datasets import load_unit_test
+    >>> from sktime_snp.aeon import MTSASNNClassifier
+    >>> model = MTSASNNClassifier(max_iter=50, random_state=0)
+    >>> model = model.fit(*load_unit_test(split="train"))
+    >>> bool(model.score(*load_unit_test(split="test")) > 0.7)
+    True
+    """
+
+    _tags = {"capability:multithreading": False}

@@ -1,6 +1,7 @@
 """Regressors for aeon."""
 
 from sktime_snp._adapters.aeon_collection import AeonRegressor
+from sktime_snp._models.mtsa_collection import MTSARegression
 from sktime_snp._models.multisnp import MultiSNPRegression
 from sktime_snp._models.rc_snp import RCRMSSNPRegression, RCSNPRegression
 
@@ -42,3 +43,21 @@ class RCRMSSNPRegressor(RCRMSSNPRegression, AeonRegressor):
     >>> model.predict(load_covid_3month(split="test")[0]).shape
     (61,)
     """
+
+
+class MTSASNNRegressor(MTSARegression, AeonRegressor):
+    """MTSA-SNN: a spiking network that fuses a series with its scalogram, or with your image.
+
+    It needs the ``snn`` extra. After `fit`, `history_` holds the losses.
+
+    Examples
+    --------
+    >>> from aeon.datasets import load_covid_3month
+    >>> from sktime_snp.aeon import MTSASNNRegressor
+    >>> model = MTSASNNRegressor(max_iter=50, random_state=0)
+    >>> model = model.fit(*load_covid_3month(split="train"))
+    >>> model.predict(load_covid_3month(split="test")[0]).shape
+    (61,)
+    """
+
+    _tags = {"capability:multithreading": False}

@@ -71,7 +71,7 @@ class _KernelAllocation(torch.autograd.Function):
 
     @staticmethod
     @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, grad: Tensor, _: Tensor) -> tuple[Tensor, ...]:  # type: ignore[override]
+    def backward(ctx: Any, grad: Tensor, _: Tensor) -> tuple[Tensor, ...]:
         *modalities, joint, log_sigma = ctx.saved_tensors
         growth, denominators, distances, factors = ctx.parts
         features, _steps, tokens, _batch = joint.shape

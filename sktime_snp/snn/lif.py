@@ -31,7 +31,7 @@ class _Heaviside(torch.autograd.Function):
         return (excess >= 0).to(excess.dtype)
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> Tensor:  # type: ignore[override]
+    def backward(ctx: Any, grad: Tensor) -> Tensor:
         return grad * _surrogate_slope(*ctx.saved_tensors)
 
 
@@ -56,7 +56,7 @@ class _TensorSteps(torch.autograd.Function):
         return (excess >= 0).to(excess.dtype)
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None]:  # type: ignore[override]
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None]:
         excess, beta = ctx.saved_tensors
         grad = grad * _surrogate_slope(excess)
         kept = (excess < 0) * beta
@@ -90,7 +90,7 @@ class _KernelSteps(torch.autograd.Function):
 
     @staticmethod
     @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         saved = ctx.saved_tensors
         grads = [torch.empty_like(part) for part in saved[:3]]
         arrays = (part.detach().numpy() for part in (*saved, grad.contiguous(), *grads))

@@ -12,10 +12,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from sktime_snp._core.parallel import progress
+from sktime_snp.snn.arrays import Batch, inputs_of
 from sktime_snp.snn.network import MTSASNN
-
-#: Arrays: "series", "target" and "weight", and "image" or "context" if the network takes them.
-Batch = dict[str, np.ndarray]
 
 LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "cross_entropy": lambda output, target: F.cross_entropy(
@@ -25,10 +23,9 @@ LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "squared": lambda output, target: (output - target).square(),
 }
 
-_CHECKPOINTS = 12
+_CHECKPOINTS = 16
 _PATIENCE = 4
-_WARM_UP = 0.05
-_PROBE_CASES = 32
+_WARM_UP_STEPS = 100
 # The moving average reaches back over about one part in this many of the steps so far.
 _AVERAGING = 10
 
@@ -40,8 +37,8 @@ class Plan:
     loss: str
     steps: int
     learning_rate: float
-    weight_decay: float
     device: str = "cpu"
+    weight_decay: float = 0.05
 
 
 @dataclass
@@ -81,13 +78,13 @@ def train(
     average = copy.deepcopy(network.to(device).train()).eval()
     averaged, current = _weights(average), _weights(network)
     optimiser = _optimiser(network, plan)
-    probe = {name: values[:_PROBE_CASES] for name, values in draw().items()}
-    ends = {math.ceil(plan.steps * k / _CHECKPOINTS) for k in range(1, _CHECKPOINTS + 1)}
+    probe = draw()
+    ends = _checkpoint_steps(plan.steps)
     checkpoints, losses = _Checkpoints(), []
 
     for step in progress(range(1, plan.steps + 1), plan.steps, "Training MTSA-SNN"):
         for group in optimiser.param_groups:
-            group["lr"] = plan.learning_rate * _schedule((step - 0.5) / plan.steps)
+            group["lr"] = plan.learning_rate * _schedule(step, plan.steps)
         optimiser.zero_grad()
         loss = _weighted_losses(network, draw(), plan, device, generator).mean()
         loss.backward()
@@ -102,7 +99,7 @@ def train(
                 "extreme values in the data."
             )
         if step in ends:
-            spectra = average.activity(**inputs_of(probe, device, torch.float32)).spectra
+            spectra = average.activity(**inputs_of(probe, average)).spectra
             row = {
                 "step": step,
                 "loss": np.mean(losses),
@@ -117,12 +114,6 @@ def train(
     network.load_state_dict(checkpoints.best_state or average.state_dict())
     network.cpu().eval().zero_grad()
     return {name: np.array([row[name] for row in checkpoints.rows]) for name in checkpoints.rows[0]}
-
-
-def inputs_of(batch: Batch, device: torch.device, dtype: torch.dtype) -> dict[str, Any]:
-    """The network's arguments for a batch."""
-    names = batch.keys() & {"series", "image", "context"}
-    return {name: torch.tensor(batch[name], dtype=dtype, device=device) for name in names}
 
 
 def _resolve(name: str) -> torch.device:
@@ -156,13 +147,20 @@ def _all_finite(weights: list[Tensor]) -> bool:
 def _optimiser(network: MTSASNN, plan: Plan) -> torch.optim.Optimizer:
     matrices = [value for value in network.parameters() if value.ndim == 2]
     others = [value for value in network.parameters() if value.ndim != 2]
-    groups = [{"params": matrices}, {"params": others, "weight_decay": 0.0}]
+    groups: list[dict[str, Any]] = [{"params": matrices}, {"params": others, "weight_decay": 0.0}]
     return torch.optim.AdamW(groups, weight_decay=plan.weight_decay, fused=True)
 
 
-def _schedule(done: float) -> float:
-    """The share of the learning rate to use, once a share `done` of the budget is spent."""
-    return min(done / _WARM_UP, 0.5 + 0.5 * math.cos(math.pi * done))
+def _checkpoint_steps(steps: int) -> set[int]:
+    """When to score. Checkpoints are closer at first, since noisy data is soon overfitted."""
+    count = min(_CHECKPOINTS, math.ceil(steps / 10))
+    return {math.ceil(steps * (k / count) ** 2) for k in range(1, count + 1)}
+
+
+def _schedule(step: int, steps: int) -> float:
+    """The share of the learning rate to use at a step, counted from 1."""
+    warm_up = min(_WARM_UP_STEPS, steps / 10)
+    return min(step / warm_up, 0.5 + 0.5 * math.cos(math.pi * (step - 1) / steps))
 
 
 def _weighted_losses(
@@ -172,7 +170,7 @@ def _weighted_losses(
     device: torch.device,
     generator: torch.Generator | None = None,
 ) -> Tensor:
-    output = network(**inputs_of(batch, device, torch.float32), generator=generator)
+    output = network(**inputs_of(batch, network), generator=generator)
     target, weight = (torch.from_numpy(batch[name]).to(device) for name in ("target", "weight"))
     return weight * LOSSES[plan.loss](output, target)
 
