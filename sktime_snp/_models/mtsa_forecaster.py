@@ -11,7 +11,6 @@ from sktime_snp._core.parallel import progress
 from sktime_snp._core.rules import BOOLEAN
 from sktime_snp._core.windows import Examples, Windows
 from sktime_snp._models.base import parameter
-from sktime_snp._models.forecast_input import check_series
 from sktime_snp._models.forecaster import ForecastModel
 from sktime_snp._models.mtsa import PREDICTION_BATCH, Batch, MTSAModel
 from sktime_snp._models.mtsa_windows import WindowReader
@@ -89,7 +88,7 @@ class MTSASNNForecastModel(MTSAModel, ForecastModel):
         network = self._trained_network()
         series = [np.asarray(y, float).reshape(len(y), -1)]
         known = None if exog is None else [np.asarray(exog, float).reshape(len(exog), -1)]
-        check_series(series, known, self._fitted_shape())
+        self._check_like_fitted(series, known)
         tracks = self._tracks(series, known, np.zeros(1, int))
         last_rows = tracks.starts[:-1] + tracks.lengths - 1
         examples = Examples(Windows.over(tracks, self.window_length_), last_rows, tracks.lengths)

@@ -1,0 +1,161 @@
+"""What only the MTSA-SNN estimators do. Other files run the checks that all estimators share."""
+
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import snntorch
+import torch
+from collection_helpers import make, run_python, waves
+from sklearn.model_selection import cross_val_score
+
+import sktime_snp.aeon
+from sktime_snp._core.series import Cases
+from sktime_snp._models import mtsa_collection
+from sktime_snp._models.mtsa_inputs import Layout
+from sktime_snp.classification import MTSASNNClassifier
+from sktime_snp.regression import MTSASNNRegressor
+
+SMALL = {"n_tokens": 4, "n_features": 16, "learning_rate": 0.01, "random_state": 0}
+
+
+def series_and_images(n_cases=120):
+    """The label is whether the series' slope and the image's stripes agree."""
+    rng = np.random.default_rng(0)
+    rising, upright = rng.integers(2, size=(2, n_cases, 1, 1))
+    stripes = np.indices((6, 16)) % 2
+    series = (2 * rising - 1) * np.linspace(-1, 1, 16)
+    X = np.concatenate([series, np.where(upright, *stripes)], axis=1)
+    return X + 0.2 * rng.normal(size=X.shape), (rising == upright).ravel()
+
+
+@pytest.mark.parametrize(
+    ("cls", "modalities", "low", "high"),
+    [
+        (MTSASNNClassifier, "both", 0.95, 1),
+        (sktime_snp.aeon.MTSASNNClassifier, "both", 0.95, 1),
+        (MTSASNNClassifier, "series", 0, 0.7),
+        (MTSASNNClassifier, "image", 0, 0.7),
+    ],
+)
+def test_a_task_that_needs_both_modalities(cls, modalities, low, high):
+    model = cls(image_channels=range(1, 7), modalities=modalities, max_iter=100, **SMALL)
+    assert low <= cross_val_score(model, *series_and_images(), cv=2).mean() <= high
+
+
+def test_images_may_have_planes_and_fill_every_channel():
+    X, y = series_and_images(20)
+    model = make(MTSASNNClassifier, image_channels=[[0, 1, 2], [3, 4, 5]]).fit(X[:, 1:], y)
+    activity = model.activity(X[:5, 1:])
+    assert activity.image.shape == (5, 2, 3, 16)
+    assert set(activity.spikes) == {"image"}
+
+
+@pytest.mark.parametrize("channels", [[], [2], [-1], [0, 0], [0.5], ["a"], [[0], [0, 1]], 1])
+def test_bad_image_channels_are_named(channels):
+    with pytest.raises(ValueError, match="image_channels must be"):
+        make(MTSASNNClassifier, image_channels=channels).fit(*waves())
+
+
+@pytest.mark.parametrize("device", ["abacus", "cuda:99"])
+def test_a_missing_device_is_named(device):
+    with pytest.raises(ValueError, match=f"device='{device}'"):
+        make(MTSASNNClassifier, device=device).fit(*waves())
+
+
+def test_divergence_names_its_likely_cause():
+    with pytest.raises(ValueError, match=r"not finite.*learning_rate"):
+        make(MTSASNNRegressor, learning_rate=1e12).fit(waves()[0], np.arange(24.0))
+
+
+def test_training_stops_early_on_noise_and_keeps_the_best_weights():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(60, 1, 16)), rng.normal(size=60)
+    model = MTSASNNRegressor(max_iter=2000, validation_fraction=0.5, **SMALL).fit(X, y)
+    history = model.history_
+    assert history["step"][-1] < 1000
+    assert history["loss"][-1] < history["loss"][0] / 2
+    assert history["joint_spectrum"].shape == (len(history["step"]), 3)
+    # The last weights know the training half by heart, so their estimates vary as y does.
+    assert model.predict(X).std() < 0.4 * y.std()
+
+
+def test_the_regressor_learns_an_amplitude_in_its_own_units():
+    amplitudes = np.random.default_rng(0).uniform(1, 4, 200)
+    X, y = waves(200)[0] * amplitudes[:, None, None], 1e6 + 1e3 * amplitudes
+    model = MTSASNNRegressor(max_iter=200, **SMALL).fit(X[:150], y[:150])
+    assert np.std(model.predict(X[150:]) - y[150:]) < 0.2 * y.std()
+
+
+def test_class_weights_multiply_the_odds():
+    X, y = waves()
+    plain, weighted = (
+        make(MTSASNNClassifier, class_weight=weights).fit(X, y).predict_proba(X)
+        for weights in ({0: 1, 1: 1}, {0: 1, 1: 5})
+    )
+    np.testing.assert_allclose(weighted[:, 1] / weighted[:, 0], 5 * plain[:, 1] / plain[:, 0])
+
+
+def test_a_set_too_large_to_keep_trains_the_same(monkeypatch):
+    X, y = waves()
+    kept = make(MTSASNNClassifier).fit(X, y).predict_proba(X)
+    monkeypatch.setattr(mtsa_collection, "KEPT_VALUES", 0)
+    np.testing.assert_array_equal(make(MTSASNNClassifier).fit(X, y).predict_proba(X), kept)
+
+
+@pytest.mark.parametrize("length", [1, 3, 8, 13, 40])
+def test_other_lengths_are_interpolated_or_averaged(length):
+    layout = Layout.fit(Cases(waves(length=8, channels=1)[0]), None)
+    series = np.random.default_rng(0).normal(size=length)
+    scaled = (series - layout.scaler.centre) * layout.scaler.gain
+    expected = np.repeat(scaled, 8).reshape(8, length).mean(1)
+    if length < 8:
+        expected = np.interp(np.linspace(0, length - 1, 8), np.arange(length), scaled)
+    values = layout.values(Cases(series[None, None]), np.arange(1))
+    np.testing.assert_allclose(values[0, 0], expected, atol=1e-5)
+
+
+def test_a_fit_leaves_torch_and_snntorch_as_they_were():
+    X, y = waves()
+    state, neurons = torch.get_rng_state(), len(snntorch.SpikingNeuron.instances)
+    model = make(MTSASNNClassifier).fit(X, y)
+    with ThreadPoolExecutor(4) as pool:
+        alone = np.vstack(list(pool.map(model.predict_proba, X[:, None])))
+    np.testing.assert_allclose(alone, model.predict_proba(X), atol=1e-12)
+    assert torch.equal(torch.get_rng_state(), state)
+    assert len(snntorch.SpikingNeuron.instances) == neurons
+    assert b"torch" not in pickle.dumps(model)
+
+
+def test_the_module_gives_the_estimators_outputs():
+    X, y = waves()
+    model = make(MTSASNNRegressor).fit(X, y.astype(float))
+    series = torch.tensor(model.layout_.values(Cases(X), np.arange(len(X))))
+    outputs = model.to_module()(series).detach().numpy()[:, 0]
+    np.testing.assert_allclose(0.5 + 0.5 * outputs, model.predict(X), atol=1e-2)
+
+
+FORK = """
+import multiprocessing, numpy as np, torch
+from sktime_snp.classification import MTSASNNClassifier
+
+torch.set_num_threads(2)
+X, y = np.random.default_rng(0).normal(size=(128, 1, 64)), np.arange(128) % 2
+model = MTSASNNClassifier(max_iter=2).fit(X, y)
+expected = model.predict_proba(X)
+
+def child():
+    np.testing.assert_allclose(model.predict_proba(X), expected)
+    model.fit(X, y)
+    assert torch.get_num_threads() == 2
+
+process = multiprocessing.get_context("fork").Process(target=child, daemon=True)
+process.start()
+process.join(60)
+print(process.exitcode)
+"""
+
+
+def test_it_works_after_a_fork_of_a_threaded_torch():
+    assert run_python("-c", FORK).strip() == "0"

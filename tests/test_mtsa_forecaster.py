@@ -1,0 +1,71 @@
+"""The network as a forecaster, apart from the layer and the adapters around it."""
+
+import numpy as np
+import pytest
+
+from sktime_snp._models.mtsa_forecaster import MTSASNNForecastModel
+from sktime_snp._models.mtsa_windows import _pool
+
+SMALL = {"n_tokens": 4, "n_features": 16, "learning_rate": 0.01, "random_state": 0}
+
+
+def fitted(y, horizon, exog=None, **parameters):
+    model = MTSASNNForecastModel(**SMALL | {"window_length": 4, "max_iter": 300} | parameters)
+    model._fit_series([y], horizon, exog)
+    return model
+
+
+def one_step_error(model, y, origins, exog=None, part="blend"):
+    forecast = model._predict_series([y], 1, exog, [origins], part).mean[:, 0]
+    return np.mean((forecast - y[origins]) ** 2)
+
+
+@pytest.fixture(scope="module")
+def logistic_map():
+    y = [0.3]
+    for _ in range(1199):
+        y.append(4 * y[-1] * (1 - y[-1]))
+    return np.array(y)[:, None]
+
+
+@pytest.mark.parametrize("linear_path", [True, False])
+def test_it_learns_what_a_ridge_cannot(logistic_map, linear_path):
+    model = fitted(logistic_map[:1000], 1, linear_path=linear_path)
+    blend, linear = (
+        one_step_error(model, logistic_map, np.arange(1000, 1200), part=part)
+        for part in ("blend", "linear")
+    )
+    assert blend < linear / 10
+
+
+@pytest.mark.parametrize("lag", [0, 2])
+def test_it_learns_a_nonlinear_effect_of_exogenous_data(lag):
+    x = np.random.default_rng(0).choice([-1.0, 1.0], (1200, 2))
+    y = np.roll(x[:, :1] * x[:, 1:], lag)
+    model = fitted(y[:1000], 1, [x[:1000]])
+    assert one_step_error(model, y, np.arange(1000, 1200), [x]) < 0.2 * y.var()
+
+
+def test_gaps_are_left_out_and_forecasts_do_not_depend_on_the_batch(logistic_map):
+    y = logistic_map.copy()
+    y[::7] = np.nan
+    model = fitted(y, 3, linear_path=False, max_iter=20)
+    assert np.isfinite(model.history_["validation_loss"]).all()
+    together = model._predict_series([y], 3, origins=[np.arange(900, 1200)]).mean
+    alone = model._predict_series([y[:1100]], 3).mean
+    np.testing.assert_allclose(alone[0], together[200], atol=1e-12)
+
+
+def test_activity_has_one_case_for_each_column(logistic_map):
+    y = logistic_map.reshape(3, -1).T
+    activity = fitted(y, 2, linear_path=False, max_iter=2).activity(y)
+    assert activity.spikes["fusion"].shape == (4, 3, 4, 16)
+
+
+@pytest.mark.parametrize("length", [1, 12, 13, 500])
+def test_pooling_keeps_the_nearest_step_and_the_level(length):
+    pooled = _pool(np.arange(length, dtype=float)[None], 12)[0]
+    assert len(pooled) == min(length, 12)
+    assert pooled[0] == 0
+    assert (np.diff(pooled) >= 1).all()
+    np.testing.assert_allclose(_pool(np.full((2, length, 3), 7.0), 12), 7)
