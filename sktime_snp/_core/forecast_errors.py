@@ -15,27 +15,34 @@ TRUST = 50
 
 
 def blend_shares(
-    errors: np.ndarray, gaps: np.ndarray, blocks: np.ndarray, columns: np.ndarray, n_columns: int
+    errors: np.ndarray,
+    gaps: np.ndarray,
+    blocks: np.ndarray,
+    columns: np.ndarray,
+    n_columns: int,
+    evidence: float,
 ) -> np.ndarray:
     """Return the nonlinear path's share, of shape (horizon, columns).
 
     `errors` is the truth less the linear forecast, and `gaps` the nonlinear forecast less the
     linear one. The least-squares share is kept only as far as it is steady over blocks of time,
-    and so is a column's departure from it.
+    and so is a column's departure from it. It must also gain enough: at step h, the log of the
+    ratio of errors must exceed h / `evidence`, as forecasts that overlap share their luck.
     """
     horizon = errors.shape[1]
     known = ~np.isnan(errors + gaps)
     errors, gaps = np.where(known, errors, 0.0), np.where(known, gaps, 0.0)
     bands = np.unique(np.append(0, horizon // 4 ** np.arange(1, 4)))
+    middles = (bands + np.append(bands[1:], horizon) - 1) / 2
     groups = n_columns if n_columns <= FEW_COLUMNS else 1
-    gain, size = np.zeros((2, N_BLOCKS, groups, len(bands)))
-    cell = blocks, columns % groups
-    np.add.at(gain, cell, np.add.reduceat(errors * gaps, bands, axis=1))
-    np.add.at(size, cell, np.add.reduceat(gaps * gaps, bands, axis=1))
+    gain, size, loss = np.zeros((3, N_BLOCKS, groups, len(bands)))
+    for total, terms in ((gain, errors * gaps), (size, gaps**2), (loss, errors**2)):
+        np.add.at(total, (blocks, columns % groups), np.add.reduceat(terms, bands, axis=1))
     common = np.clip(_steady_ratio(gain.sum(1), size.sum(1), 2.0), 0, 1)
     shares = np.clip(common + _steady_ratio(gain - common * size, size, 4.0), 0, 1)
-    middles = (bands + np.append(bands[1:], horizon) - 1) / 2
-    shares = across_steps(shares, middles, horizon).T
+    saved = (2 * shares * gain - shares**2 * size).sum((0, 1)) / (loss.sum((0, 1)) + 1e-100)
+    support = -np.log1p(-np.clip(saved, 1e-12, 1 - 1e-12)) * evidence / (middles + 1)
+    shares = across_steps(shares * np.maximum(1 - support**-4.0, 0), middles, horizon).T
     return np.array(np.broadcast_to(shares, (horizon, n_columns)))
 
 

@@ -211,7 +211,7 @@ def _smoother(smoothing: float, drift_share: float, length: int, steps: np.ndarr
 
 
 def _moments(train: Examples) -> tuple[np.ndarray, np.ndarray]:
-    """Return X'X and X'Y, with calm rows counting for more."""
+    """Return X'X and X'Y, with each row in its `error_unit`."""
 
     def weighted(chunk: Examples) -> tuple[np.ndarray, np.ndarray]:
         features, base = _features(chunk)

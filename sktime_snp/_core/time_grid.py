@@ -20,13 +20,14 @@ class TimeGrid:
         """Find the grid of sorted, distinct `times`. Times left out of it are gaps."""
         self.first = times[:1]
         self.step = _step_of(times)
-        if (times[-1:] != self.first).any():
-            span = self.positions(times[-1:])[0]
-            if span > SPARSEST * len(times) + 1000:
-                raise ValueError(
-                    f"The times are irregular: {len(times)} rows would need {span} steps of "
-                    f"{self.step}. Resample the data to one frequency."
-                )
+        if len(times) < 2:
+            return
+        strides = np.diff(self.positions(times))
+        if strides.sum() > SPARSEST * len(times) + 1000 or np.mean(strides == 1) < 0.1:
+            raise ValueError(
+                f"The times are irregular: {len(times)} rows lie scattered over {strides.sum()} "
+                f"steps of {self.step}. Resample the data to one frequency."
+            )
 
     @property
     def _is_calendar(self) -> bool:

@@ -29,6 +29,7 @@ class Tracks:
     values: np.ndarray  # standardised, less `effect`; NaN where unknown
     effect: np.ndarray  # what the exogenous data explains
     spread: np.ndarray  # the recent size of a step; 0 until the track has moved
+    deviation: np.ndarray  # the standard deviation of the history
     slope: np.ndarray  # of the least-squares line through the history
     starts: np.ndarray  # the first row of each track, and then the number of rows
     firsts: np.ndarray  # the first row of each track that has a value
@@ -93,8 +94,10 @@ def lay_out(
     else:
         effect = np.concatenate([each.T.ravel() for each in effects])
         values -= effect
-    spread, slope, firsts = _running_statistics(values, starts)
-    return Tracks(values, effect, spread, slope, starts, firsts, lengths, exog, n_columns, horizon)
+    spread, deviation, slope, firsts = _running_statistics(values, starts)
+    return Tracks(
+        values, effect, spread, deviation, slope, starts, firsts, lengths, exog, n_columns, horizon
+    )
 
 
 def _exempt(rare: Sequence[np.ndarray] | None, i: int, length: int) -> np.ndarray:
@@ -132,12 +135,12 @@ def _drop_wild(centred: np.ndarray, limit: float, exempt: np.ndarray) -> None:
 @kernel
 def _running_statistics(
     values: np.ndarray, starts: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    spread, slope = np.zeros(len(values)), np.zeros(len(values))
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    spread, deviation, slope = np.zeros(len(values)), np.zeros(len(values)), np.zeros(len(values))
     firsts = starts[1:].copy()
     for track in range(len(firsts)):
         seen = 0
-        last = recent = overall = mean_t = mean_y = sum_tt = sum_ty = 0.0
+        last = recent = overall = mean_t = mean_y = sum_tt = sum_ty = sum_yy = 0.0
         for row in range(starts[track], starts[track + 1]):
             y, t = values[row], row - starts[track]
             if not np.isnan(y):
@@ -149,13 +152,15 @@ def _running_statistics(
                     recent += (step - recent) / memory
                     overall += (step - overall) / seen
                 seen, last = seen + 1, y
-                lead = t - mean_t
+                lead, rise = t - mean_t, y - mean_y
                 mean_t += lead / seen
-                mean_y += (y - mean_y) / seen
+                mean_y += rise / seen
                 sum_tt += lead * (t - mean_t)
                 sum_ty += lead * (y - mean_y)
+                sum_yy += rise * (y - mean_y)
             if overall > 1e-12:  # anything less is rounding error
                 # The overall part keeps a quiet spell from closing the intervals.
                 spread[row] = 0.75 * recent + 0.25 * overall
+                deviation[row] = np.sqrt(sum_yy / seen)
                 slope[row] = sum_ty / sum_tt
-    return spread, slope, firsts
+    return spread, deviation, slope, firsts

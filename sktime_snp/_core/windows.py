@@ -61,8 +61,8 @@ class Examples:
 
     @property
     def error_unit(self) -> np.ndarray:
-        """What errors are divided by in a fit: halfway between the spread and no scaling."""
-        return np.sqrt(self.spread)
+        """What errors are divided by in a fit: it grows as a growing series does."""
+        return np.sqrt(self.windows.tracks.deviation[self.rows, None])
 
     def take(self, index: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray]:
         """Return finite past values, and future values that are NaN where unknown."""

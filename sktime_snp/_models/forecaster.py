@@ -70,6 +70,8 @@ class ForecastModel(Model):
 
     #: Whether the nonlinear path sees windows less the linear path's seasonal profile.
     _path_is_seasonally_adjusted: ClassVar[bool] = True
+    #: The held-out log likelihood, doubled, that the path must gain before it gets a share.
+    _path_scepticism: ClassVar[float] = 0.5
 
     def _uses_linear_path(self) -> bool:
         return True
@@ -262,8 +264,9 @@ class ForecastModel(Model):
         if not alone:
             blocks = folds.time_blocks(sample, forecast_errors.N_BLOCKS)
             unit = sample.error_unit
+            evidence = len(valid) / self.n_columns_ / self._path_scepticism
             self.share_ = forecast_errors.blend_shares(
-                errors / unit, gaps / unit, blocks, columns, self.n_columns_
+                errors / unit, gaps / unit, blocks, columns, self.n_columns_, evidence
             )
         return (errors - self.share_.T[columns] * gaps) / sample.spread
 

@@ -14,9 +14,8 @@ from sktime_snp.nodes import NSNPReservoir
 
 #: The reservoirs tried, from long-lived and nearly linear to brief and strongly driven. Each is
 #: (alpha, input scaling, recurrence), where beta * sr = recurrence * (1 - alpha), so states fade.
-SETTINGS = ((0.0, 0.03, 0.95), (0.0, 0.2, 0.9), (0.5, 0.6, 0.9), (0.8, 0.6, 0.9), (0.4, 1.5, 0.5))
+SETTINGS = ((0.0, 0.03, 0.95), (0.0, 0.2, 0.9), (0.5, 0.6, 0.9), (0.8, 0.6, 0.9), (0.4, 3.0, 0.5))
 SYNAPSES = 10
-BIAS = 0.5
 SEARCH_ORIGINS, HELD_OUT_ORIGINS, TRAINING_ORIGINS = 8_000, 4_000, 30_000
 TRAINING_TARGETS = 2**25
 
@@ -26,6 +25,8 @@ class NSNPForecastModel(ForecastModel):
     n_units: int = parameter(300, rules.whole(1, 2000), "Number of neurons in the reservoir.")
 
     _path_is_seasonally_adjusted: ClassVar[bool] = False
+    # The reservoir hears the level itself, and one hold-out easily flatters a return to it.
+    _path_scepticism: ClassVar[float] = 4.0
     _test_parameters: ClassVar[tuple[dict[str, Any], ...]] = (
         {"n_units": 8},
         {"n_units": 5, "window_length": 4, "sp": 1, "validation_size": 0.3, "refit": False},
@@ -62,7 +63,7 @@ class NSNPForecastModel(ForecastModel):
             sr=1.0,
             rc_connectivity=min(SYNAPSES / self.n_units, 1.0),
             Win=rng.normal(0, scaling / np.sqrt(n_inputs), (self.n_units, n_inputs)),
-            bias=rng.normal(0, BIAS, self.n_units),
+            bias=rng.normal(0, max(0.5, 0.7 * scaling), self.n_units),
             seed=int(rng.integers(2**31)),
         )
         node.initialize(np.zeros((1, n_inputs)))
