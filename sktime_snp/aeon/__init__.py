@@ -11,6 +11,7 @@ from sktime_snp.aeon.classification import (
     RCSNPClassifier,
 )
 from sktime_snp.aeon.clustering import NSNPClusterer
+from sktime_snp.aeon.forecasting import MTSASNNForecaster, NSNPForecaster
 from sktime_snp.aeon.regression import (
     MTSASNNRegressor,
     MultiSNPRegressor,
@@ -21,11 +22,13 @@ from sktime_snp.aeon.transformations import MultiSNPTransformer, NSNPTransformer
 
 __all__ = [
     "MTSASNNClassifier",
+    "MTSASNNForecaster",
     "MTSASNNRegressor",
     "MultiSNPClassifier",
     "MultiSNPRegressor",
     "MultiSNPTransformer",
     "NSNPClusterer",
+    "NSNPForecaster",
     "NSNPTransformer",
     "RCRMSSNPClassifier",
     "RCRMSSNPRegressor",
