@@ -18,7 +18,7 @@ from sktime_snp._core.windows import Examples, Windows
 
 SMOOTHING = (1.0, 0.7, 0.45, 0.25, 0.1, 0.0)  # 1 is the last value, 0 the window's mean
 DRIFT_SHARES = (0.0, 0.5, 1.0)
-RIDGE_CENTRES = ((1.0, 0.0), (0.0, 0.0))  # (smoothing, drift share)
+RIDGE_CENTRES = (1.0, 0.0)  # the smoothers that the ridges shrink towards
 PENALTIES = np.logspace(-6, 4, 16)
 TRAINING_VALUES = 2**25
 VALIDATION_ROWS = 8192
@@ -45,8 +45,8 @@ class _Candidates:
         self.ridges = []
         # Dividing by the lag makes a plain ridge penalise the squared lag.
         freedom = np.append(length / np.arange(length, 0, -1), 1.0)
-        for smoothing, share in RIDGE_CENTRES:
-            prior = _smoother(smoothing, share, length, np.arange(horizon))
+        for smoothing in RIDGE_CENTRES:
+            prior = _smoother(smoothing, 0.0, length, np.arange(horizon))
             centring = np.eye(length + 1)
             centring[:, :length] -= _smoother(smoothing, 0.0, length, np.arange(1))
             centred = centring.T @ gram @ centring
@@ -132,11 +132,10 @@ class LinearSearch:
                     errors = features @ candidates.at(step) - wanted[:, None]
                     errors /= sample.error_unit
                     losses[j, i] += np.square(errors[known[:, j]]).sum(0)
-        losses = losses.reshape(len(steps), -1)
-        losses += 1e-12 * losses.max(1, keepdims=True) + 1e-300
+        losses += 1e-12 * losses.max((1, 2), keepdims=True) + 1e-300
         # Forecasts of step h overlap, so only about one in h is new evidence.
         evidence = counts / (steps + 1)
-        regret = np.log(losses / losses.min(1, keepdims=True))
+        regret = np.log(losses / losses.min((1, 2), keepdims=True)).reshape(len(steps), -1)
         regret = (regret + regret.mean(0)) / 2
         shares = softmax(-evidence[:, None] * regret, axis=1)
         shares = across_steps(shares.T, steps, horizon)

@@ -14,7 +14,7 @@ def moments(chunks: Iterable[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray
     A missing target (NaN) is replaced by its own fitted value. It then adds nothing to the
     loss, and all outputs can still share one X'X.
     """
-    gram = cross = np.zeros(())
+    gram = cross = np.zeros((1, 1))
     gappy, n_rows = [], 0
     for features, targets in chunks:
         n_rows += len(features)

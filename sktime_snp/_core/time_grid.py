@@ -103,7 +103,7 @@ def _step_of(times: pd.Index) -> Any:
 
 def _common_step(times: np.ndarray) -> Any:
     differences = np.diff(times)
-    common = np.gcd.reduce(differences.astype(np.int64)) or 1
+    common = np.maximum(np.gcd.reduce(differences.astype(np.int64)), 1)
     return common.astype(differences.dtype) if times.dtype.kind in "mM" else int(common)
 
 

@@ -196,7 +196,8 @@ class ForecastModel(Model):
         """Measure each series' scales, and its exogenous effects up to `cut`."""
         known, rare = self._standard_exog(series, exog)
         self.scales_ = measure_scales(series, rare)
-        self.shared_effects_ = self.effects_ = np.empty(0)
+        self.shared_effects_: np.ndarray = np.empty(0)
+        self.effects_: np.ndarray = np.empty(0)
         if known is not None and self.exog_scales_ is not None:
             standard = standardise(series, self.scales_, rare)
             heads = [y[: max(end, 1)] for y, end in zip(standard, cut, strict=True)]
@@ -286,7 +287,7 @@ class ForecastModel(Model):
         examples = Examples(Windows.over(tracks, self.window_length_), rows.ravel(), tracks.lengths)
         shape = *rows.shape, self.horizon_
         mean = predict_linear(self.linear_, examples).reshape(shape)
-        share = {"blend": self.share_.T, "linear": 0.0, "path": 1.0}[part]
+        share = self.share_.T if part == "blend" else np.array(float(part == "path"))
         if self.has_path_ and np.any(share):
             gaps = np.nan_to_num(self._path_forecast(examples).reshape(shape) - mean)
             # A track that has never moved stays where it is.
