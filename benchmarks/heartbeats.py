@@ -53,6 +53,16 @@ def patient_split(data):
     return tuple(_load(data, records, _with_context) for records in (TRAIN_RECORDS, TEST_RECORDS))
 
 
+def rescaled_patient_split(data):
+    """`patient_split`, with voltages in units of the height of the record's median beat."""
+    parts = patient_split(data)
+    for beats in parts:
+        for record in np.unique(beats.record):
+            rows = beats.record == record
+            beats.X[rows, :2] /= np.ptp(np.median(beats.X[rows, 0], axis=0))
+    return parts
+
+
 def _load(data, records, channels):
     parts = []
     for record in records:

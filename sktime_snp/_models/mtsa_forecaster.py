@@ -18,7 +18,7 @@ from sktime_snp._models.mtsa_windows import WindowReader
 if TYPE_CHECKING:
     from sktime_snp.snn import Activity
 
-STEP_RANGE = 200, 10_000
+STEP_RANGE = 200, 8_000
 #: Held-out windows scored at each checkpoint.
 MOST_HELD_OUT = 4096
 
@@ -67,9 +67,10 @@ class MTSASNNForecastModel(MTSAModel, ForecastModel):
             "n_outputs": train.horizon,
             "n_context": example["context"].shape[-1],
             "overlap": 1,
+            "n_hidden": 256,
         }
         steps = int(np.clip(2 * len(train), *STEP_RANGE))
-        self._train(sizes, draw, held_out, "absolute", steps, rng)
+        self._train(sizes, draw, held_out, "forecast", steps, rng)
 
     def _predict_path(self, examples: Examples) -> np.ndarray:
         reader, parts = WindowReader(examples, self.sp_), _slices(len(examples))

@@ -14,7 +14,7 @@ CONTEXT_VALUES = 12
 #: A window that varies by more than this many of its series' deviations is scaled down.
 WIDEST_SPREAD = 2.0
 #: The loss at step h ahead has the weight h ** -NEAR_BIAS: near steps are less noisy teachers.
-NEAR_BIAS = 0.5
+NEAR_BIAS = 0.25
 
 
 def _spans(length: int, count: int, power: float) -> np.ndarray:

@@ -19,12 +19,14 @@ LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
     "cross_entropy": lambda output, target: F.cross_entropy(
         output, target, reduction="none", label_smoothing=0.05
     ),
-    "absolute": lambda output, target: (output - target).abs(),
+    # Absolute error generalises better, and the square draws the forecast towards the mean.
+    "forecast": lambda output, target: (output - target).abs() + 0.3 * (output - target).square(),
     "squared": lambda output, target: (output - target).square(),
 }
 
 _CHECKPOINTS = 16
 _PATIENCE = 4
+_WEIGHT_DECAY = 0.5
 _WARM_UP_STEPS = 100
 # The moving average reaches back over about one part in this many of the steps so far.
 _AVERAGING = 10
@@ -32,13 +34,12 @@ _AVERAGING = 10
 
 @dataclass
 class Plan:
-    """How to train: the name of a loss in `LOSSES`, the budget, and AdamW's settings."""
+    """How to train: the name of a loss in `LOSSES`, the budget, the rate and the device."""
 
     loss: str
     steps: int
     learning_rate: float
     device: str = "cpu"
-    weight_decay: float = 0.05
 
 
 @dataclass
@@ -77,7 +78,7 @@ def train(
     generator = torch.Generator(device).manual_seed(seed)
     average = copy.deepcopy(network.to(device).train()).eval()
     averaged, current = _weights(average), _weights(network)
-    optimiser = _optimiser(network, plan)
+    optimiser = _optimiser(network)
     probe = draw()
     ends = _checkpoint_steps(plan.steps)
     checkpoints, losses = _Checkpoints(), []
@@ -144,11 +145,11 @@ def _all_finite(weights: list[Tensor]) -> bool:
     return all(value.isfinite().all() for value in weights)
 
 
-def _optimiser(network: MTSASNN, plan: Plan) -> torch.optim.Optimizer:
+def _optimiser(network: MTSASNN) -> torch.optim.Optimizer:
     matrices = [value for value in network.parameters() if value.ndim == 2]
     others = [value for value in network.parameters() if value.ndim != 2]
     groups: list[dict[str, Any]] = [{"params": matrices}, {"params": others, "weight_decay": 0.0}]
-    return torch.optim.AdamW(groups, weight_decay=plan.weight_decay, fused=True)
+    return torch.optim.AdamW(groups, weight_decay=_WEIGHT_DECAY, fused=True)
 
 
 def _checkpoint_steps(steps: int) -> set[int]:
