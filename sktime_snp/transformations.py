@@ -29,5 +29,5 @@ class NSNPTransformer(NSNPTransformation, SktimeTransformer):
     >>> from sktime_snp.transformations import NSNPTransformer
     >>> X, _ = load_unit_test(split="train")
     >>> NSNPTransformer(100, representation="last_state").fit_transform(X).shape
-    (20, 100)
+    (20, 200)
     """

@@ -9,9 +9,9 @@ from aeon.clustering import BaseClusterer
 from aeon.regression import BaseRegressor
 from aeon.transformations.collection import BaseCollectionTransformer
 from aeon.utils.conversion import convert_collection
-from joblib import effective_n_jobs
 
 from sktime_snp._adapters.calls import ClassifierCalls, ClustererCalls, RegressorCalls
+from sktime_snp._core.parallel import count_threads
 from sktime_snp._core.series import Cases
 
 TAGS = {
@@ -59,7 +59,7 @@ class AeonCollectionAdapter:
 
     @property
     def _n_jobs(self: Any) -> int:
-        return effective_n_jobs(self.n_jobs)
+        return count_threads(self.n_jobs)
 
 
 class AeonClassifier(ClassifierCalls, AeonCollectionAdapter, BaseClassifier):

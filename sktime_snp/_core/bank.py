@@ -24,7 +24,7 @@ from sktime_snp._core.scaling import Scaler
 from sktime_snp._core.series import Cases, Packed
 from sktime_snp._core.views import FLOOR, GAIN
 
-# lanes.py: DIGEST
+# lanes.py: 7d3d7b9c3502
 
 FEATURE_COUNT = rules.whole(1, 2**20)
 #: Levels come from about this many steps of the training cases.

@@ -1,6 +1,6 @@
 """MultiSNP's kernel: 16 delayed reservoirs in each vector, and their spike statistics."""
 
-# lanes.py: DIGEST
+# lanes.py: 7d3d7b9c3502
 
 from typing import Any
 
@@ -15,6 +15,7 @@ from sktime_snp._core.lanes import (
     smaller,
     splat,
     store,
+    tanh,
     where_at_least,
 )
 from sktime_snp._core.views import CHANNEL, make_view, running_sums
@@ -35,14 +36,6 @@ WIN = W + UNITS * UNITS
 BLOCK = 32
 #: Running totals of a neuron: one for each statistic, and the length of its current burst.
 TOTALS = N_STATISTICS + 1
-
-
-@kernel
-def _squash(z: Any) -> Any:
-    """A rational function within 0.024 of tanh, which reaches ±1 at ±3."""
-    z = smaller(larger(z, splat(-3)), splat(3))
-    square = z * z
-    return z * (splat(27) + square) / (splat(27) + splat(9) * square)
 
 
 @kernel
@@ -70,7 +63,7 @@ def _sweep(
     ring: np.ndarray,
     spikes: np.ndarray,
 ) -> None:
-    """``u(t) = alpha u(t-d) + W f(beta u(t-d) + Win x(t) + bias)``, into a ring of states."""
+    """``u(t) = alpha u(t-d) + W tanh(beta u(t-d) + Win x(t) + bias)``, into a ring of states."""
     slots = len(ring) // UNITS
     now, before = start % slots, (start - delay + slots) % slots
     zero = splat(0)
@@ -81,7 +74,7 @@ def _sweep(
             drive = _add_scaled(drive, weights, WIN + view * UNITS, splat(views[view, t]))
         drive = _add_scaled(drive, ring, before * UNITS, load(weights, BETA))
         for i in range(UNITS):
-            store(spikes, i, _squash(drive[i]))
+            store(spikes, i, tanh(drive[i]))
         state = _add_scaled(zeros, ring, before * UNITS, load(weights, ALPHA))
         for source in range(UNITS):
             state = _add_scaled(state, weights, W + source * UNITS, load(spikes, source))

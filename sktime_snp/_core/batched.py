@@ -3,7 +3,7 @@
 Lanes never mix, so a series has the same states, bit for bit, in any batch.
 """
 
-# lanes.py: DIGEST
+# lanes.py: 7d3d7b9c3502
 
 from collections.abc import Iterator
 from typing import Any
@@ -16,9 +16,9 @@ from sktime_snp._core.lanes import (
     aligned_zeros,
     larger,
     load,
-    smaller,
     splat,
     store,
+    tanh,
     where_at_least,
 )
 from sktime_snp._core.series import Packed
@@ -121,7 +121,7 @@ def _advance(
             drive = load(spikes, row) + splat(weights.bias[row // 2]) + beta * load(state, row)
             if len(jitter):
                 drive = drive + load(jitter, 2 * units * step + row)
-            store(spikes, row, _tanh(drive))
+            store(spikes, row, tanh(drive))
             store(received, row, alpha * load(state, row))
         _add_sparse_product(splits, weights.columns, weights.synapses, spikes, received)
         for row in range(2 * units):
@@ -134,23 +134,6 @@ def _advance(
         for lane in range(n_series):
             for i in range(out.shape[2]):
                 out[lane, step, i] = reported[i, lane]
-
-
-@kernel
-def _tanh(z: Any) -> Any:
-    """Lambert's continued fraction cut after eleven terms: within 1e-6 of tanh."""
-    z = smaller(larger(z, splat(-7.6)), splat(7.6))
-    square = z * z
-    odd, even = splat(1), splat(66)
-    for a, b in (
-        (2145, 45045),
-        (675675, 7567560),
-        (64324260, 413513100),
-        (1964187225, 6547290750),
-        (13749310575, 13749310575),
-    ):
-        odd, even = odd * square + splat(a), even * square + splat(b)
-    return z * odd / even
 
 
 @kernel

@@ -1,19 +1,34 @@
-"""Probabilities from class scores: a softmax whose sharpness is fitted on held-out scores."""
+"""Probabilities from ridge scores: a softmax whose temperatures are fitted on left-out scores."""
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 
 #: Limits of the inverse temperature, for scores regressed on one-hot targets.
 FLATTEST, SHARPEST = 0.1, 1000.0
 #: Used when no class has a second case to be recognised by.
 UNINFORMED = 5.0
+#: Ridge shrinks the scores of small classes most. These powers of class size can undo that.
+SIZE_POWERS = (0.0, 0.1, 0.2, 0.3, 0.45)
 
 
-def fit_sharpness(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> float:
-    """The inverse temperature that minimises the weighted log loss of `scores`."""
+def fit_sharpness(
+    scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, class_sizes: np.ndarray
+) -> np.ndarray:
+    """Each class's inverse temperature, ``a * size ** -b``, for the least weighted log loss."""
     if len(labels) == 0:
-        return UNINFORMED
+        return np.full(len(class_sizes), UNINFORMED)
+    sizes = np.maximum(class_sizes / class_sizes.mean(), 1e-3)
+    fits = []
+    for power in SIZE_POWERS if np.ptp(sizes) > 1e-9 else SIZE_POWERS[:1]:
+        loss, sharpness = _fit_common_sharpness(scores * sizes**-power, labels, weights)
+        fits.append((loss, sharpness * sizes**-power))
+    return min(fits, key=lambda fit: fit[0])[1]
+
+
+def _fit_common_sharpness(
+    scores: np.ndarray, labels: np.ndarray, weights: np.ndarray
+) -> tuple[float, float]:
     # Laplace's rule of succession: n correct answers do not make the next one certain.
     doubt = 1 / (len(labels) + 2)
     true = (1 - doubt) * scores[np.arange(len(labels)), labels] + doubt * scores.mean(axis=1)
@@ -24,7 +39,9 @@ def fit_sharpness(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -
 
     low, high = np.log([FLATTEST, SHARPEST])
     if slope(low) >= 0:
-        return FLATTEST
-    if slope(high) <= 0:
-        return SHARPEST
-    return float(np.exp(brentq(slope, low, high, xtol=1e-3)))
+        sharpness = FLATTEST
+    elif slope(high) <= 0:
+        sharpness = SHARPEST
+    else:
+        sharpness = np.exp(brentq(slope, low, high, xtol=1e-3))
+    return weights @ (logsumexp(sharpness * scores, axis=1) - sharpness * true), sharpness

@@ -107,6 +107,18 @@ smaller = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<",
 
 
 @kernel
+def tanh(z: Any) -> Any:
+    """A rational function within 3e-6 of tanh, fitted by minimax on [-6.9, 6.9]."""
+    z = smaller(larger(z, splat(-6.9)), splat(6.9))
+    square = z * z
+    odd = ((square + splat(569.097199)) * square + splat(30467.144)) * square + splat(247017.793)
+    even = (
+        (splat(35.8599388) * square + splat(5237.13335)) * square + splat(112804.904)
+    ) * square + splat(247017.793)
+    return z * odd / even
+
+
+@kernel
 def aligned_zeros(rows: int) -> np.ndarray:
     """`rows` vectors that start on a cache line; a load across two lines costs double."""
     spare = np.zeros((rows + 1) * LANES, np.float32)

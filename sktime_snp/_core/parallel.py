@@ -3,12 +3,15 @@
 import os
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, cpu_count, delayed
+from joblib.parallel import SequentialBackend, ThreadingBackend, get_active_backend
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
@@ -34,12 +37,50 @@ def map_chunks(
 
     It runs on threads, unless the caller has chosen another joblib back end such as Dask.
     """
+    backend, _ = get_active_backend(prefer="threads")
     if total == 1:
         yield from map(function, chunks)
-        return
-    with single_blas_thread() if effective_n_jobs(n_jobs) > 1 else nullcontext():
-        pool = Parallel(n_jobs, prefer="threads", return_as="generator", batch_size=1)
+    elif isinstance(backend, ThreadingBackend | SequentialBackend):
+        yield from progress(map_threads(function, chunks, n_jobs), total, description)
+    else:
+        pool = Parallel(n_jobs, return_as="generator", batch_size=1)
         yield from progress(pool(map(delayed(function), chunks)), total, description)
+
+
+def map_threads(
+    function: Callable[[_Item], _Result], items: Iterable[_Item], n_jobs: int | None
+) -> Iterator[_Result]:
+    """Yield `function` of each item, in order, with only a few items under way at once.
+
+    joblib's own threads are polled every 10 ms, which is longer than a small fit.
+    """
+    threads = count_threads(n_jobs)
+    if threads == 1:
+        yield from map(function, items)
+        return
+    pool = ThreadPoolExecutor(threads)
+    pending: deque[Future[_Result]] = deque()
+    with own_threads(n_jobs):
+        try:
+            for item in items:
+                pending.append(pool.submit(function, item))
+                if len(pending) > 2 * threads:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def count_threads(n_jobs: int | None) -> int:
+    """`n_jobs` as a count. In a joblib worker process, -1 means that worker's share of cores."""
+    if n_jobs is None:
+        n_jobs = get_active_backend()[1] or 1
+    if n_jobs > 0:
+        return n_jobs
+    # joblib and Dask tell their workers their share through this variable.
+    share = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, (int(share) if share.isdigit() else cpu_count()) + 1 + n_jobs)
 
 
 @cache
@@ -67,8 +108,14 @@ if hasattr(os, "register_at_fork"):
 
 
 @contextmanager
-def single_blas_thread() -> Iterator[None]:
-    """Keep BLAS from starting threads inside ours. The last caller out restores its count."""
+def own_threads(n_jobs: int | None) -> Iterator[None]:
+    """While we use several threads, BLAS uses one. The last caller out restores its count.
+
+    BLAS's threads would multiply with ours, and they spin on a core long after each call.
+    """
+    if count_threads(n_jobs) == 1:
+        yield
+        return
     with _limit.lock:
         if not _limit.holders:
             _limit.limiter = _blas().limit(limits=1)

@@ -20,6 +20,8 @@ Head = Callable[[np.ndarray], np.ndarray]
 MAX_VALUES = 2**31
 #: Feature values in one chunk.
 CHUNK_FEATURES = 2**22
+#: Chunks grow rather than outnumber this, since each costs a cluster a copy of the model.
+ENOUGH_CHUNKS = 48
 #: A transformer takes the features' statistics from at most this many cases.
 STATISTICS_CASES = 1000
 
@@ -93,7 +95,8 @@ class Features(Model):
         self, cases: Cases, rows: np.ndarray, encoder: Encoder, heads: list[Head]
     ) -> np.ndarray:
         lengths = cases.lengths[rows]
-        size = min(self._chunk_cases(lengths.mean()), max(CHUNK_FEATURES // self.n_features_, 8))
+        size = max(self._chunk_cases(lengths.mean()), len(rows) // ENOUGH_CHUNKS)
+        size = min(size, max(CHUNK_FEATURES // self.n_features_, 8))
         size = size if size < 32 else size - size % 32
         # Longest first: vector lanes then end together, and so do the threads.
         order = np.argsort(-lengths, kind="stable")

@@ -17,8 +17,8 @@ from sktime_snp._models.supervised import FeatureClassification, FeatureRegressi
 DEFAULT_FEATURES = 48 * GROUP_FEATURES
 #: Beyond `MANY_CASES`, the readout's cost grows with the square of the features.
 MANY_CASES, FEATURES_FOR_MANY_CASES = 5000, 12 * GROUP_FEATURES
-#: Steps of one group in a chunk: about 10 ms of work.
-CHUNK_STEPS = 2**18
+#: Steps of one group in a chunk: about 2 ms of work.
+CHUNK_STEPS = 2**16
 #: A feature that barely varies is not blown up to the size of the others.
 SPREAD_FLOOR = 0.3
 
@@ -64,12 +64,12 @@ class BankFeatures(Features):
 
 @dataclass(eq=False, repr=False)
 class MultiSNPClassification(BankFeatures, FeatureClassification):
-    pass
+    _emphasise = True
 
 
 @dataclass(eq=False, repr=False)
 class MultiSNPRegression(BankFeatures, FeatureRegression):
-    pass
+    _emphasise = True
 
 
 @dataclass(eq=False, repr=False)

@@ -86,20 +86,23 @@ class ModelSpaceFeatures(LastStateFeatures):
 
     alpha: float = with_default(LastStateFeatures, "alpha", 0.4)
     beta: float = with_default(LastStateFeatures, "beta", 0.6)
+    bidirectional: bool = with_default(LastStateFeatures, "bidirectional", True)
     rank: int | None = parameter(
-        75,
+        48,
         rules.whole(1) | rules.NONE,
         "The model space is fitted in this many main directions of the training states. None is "
         "the paper's exact form, with n_units * (n_units + 1) features.",
     )
-    model_ridge: float = parameter(5.0, rules.positive(), "The penalty in eq. 18.")
+    model_ridge: float = parameter(2.0, rules.positive(), "The penalty in eq. 18; the paper has 5.")
     n_drop: int = parameter(
-        5, rules.whole(0), "How many first states to leave out, up to a quarter of a series."
+        1,
+        rules.whole(0),
+        "How many first states to leave out, up to a quarter of a series; the paper drops 5.",
     )
 
     _test_parameters: ClassVar[tuple[dict[str, Any], ...]] = (
         {"n_units": 20, "rank": 6},
-        {"n_units": 6, "rank": None, "bidirectional": True},
+        {"n_units": 6, "rank": None, "bidirectional": False},
     )
 
     def _fit_encoder(self, cases: Cases, rng: np.random.Generator) -> int:

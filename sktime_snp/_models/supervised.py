@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from scipy.special import softmax
@@ -11,7 +11,9 @@ from sklearn.base import clone
 
 from sktime_snp._core import rules
 from sktime_snp._core.calibration import fit_sharpness
-from sktime_snp._core.readout import MAX_ORDER, SAMPLE_CASES, SMALL_CASES, Problem, fit_readout
+from sktime_snp._core.large_ridge import MAX_ORDER
+from sktime_snp._core.readout import all_left_out_scores, fit_readout, scoring_size, threads_for
+from sktime_snp._core.ridge_problem import Problem, Rows
 from sktime_snp._core.series import Cases
 from sktime_snp._models.base import parameter
 from sktime_snp._models.collection import Classification, Regression
@@ -23,6 +25,14 @@ KEPT_VALUES = 2**27
 ESTIMATOR = rules.Rule(
     "a scikit-learn estimator", lambda value: hasattr(value, "fit") and not isinstance(value, type)
 )
+
+
+class LeftOut(NamedTuple):
+    """Leave-one-out scores: of the `rows` that tuned the readout, and of all cases on request."""
+
+    rows: np.ndarray
+    scores: np.ndarray
+    all_scores: np.ndarray
 
 
 @dataclass(eq=False, repr=False)
@@ -40,38 +50,47 @@ class Supervised(Features):
         "An estimator to fit on the features in place of the ridge readout.",
     )
 
+    #: Whether the ridge readout gives more weight to the features that fit the targets best.
+    _emphasise: ClassVar[bool] = False
+
     def _fit_ridge(
         self,
         cases: Cases,
-        targets: Callable[[np.ndarray | slice], np.ndarray],
+        targets: Callable[[Rows], np.ndarray],
         weights: np.ndarray,
         score_all: bool,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Fit, and return some rows (all, if `score_all`) with their leave-one-out scores."""
-        rng = self._start(cases)
-        n_cases, everything = len(cases), np.arange(len(cases))
-        if min(n_cases, self.n_features_) > MAX_ORDER:
+    ) -> LeftOut:
+        self._check_parameters()
+        with threads_for(len(cases), self.n_jobs):
+            rng = self._start(cases)
+            sample = sample_rows(len(cases), scoring_size(len(cases)), rng)
+            features = self._training_features(cases, sample)
+            problem = Problem(features, targets, weights, self.n_features_, self.n_jobs)
+            penalty = None if isinstance(self.ridge, str) else float(self.ridge)
+            self.readout_: Any
+            self.readout_, scores = fit_readout(problem, penalty, sample, self._emphasise)
+        if score_all and len(sample) < len(cases):
+            everyone = all_left_out_scores(problem, self.readout_.penalty, sample)
+            return LeftOut(sample, scores, everyone)
+        return LeftOut(sample, scores, scores)
+
+    def _training_features(self, cases: Cases, sample: np.ndarray) -> Callable[[Rows], np.ndarray]:
+        """Fit the standardiser, and return a source of the training features."""
+        if min(len(cases), self.n_features_) > MAX_ORDER:
             raise ValueError(
                 f"Beyond {MAX_ORDER:,} cases the readout takes at most {MAX_ORDER:,} features, "
                 f"and this model has {self.n_features_:,}. {self._size_advice()}."
             )
-        sample = everything if n_cases <= SMALL_CASES else sample_rows(n_cases, SAMPLE_CASES, rng)
-        streams = n_cases > self.n_features_ and n_cases * self.n_features_ > KEPT_VALUES
-        kept = self._fit_standardiser(cases, sample if streams else everything)
+        if len(cases) <= max(self.n_features_, KEPT_VALUES / self.n_features_):
+            return self._fit_standardiser(cases, np.arange(len(cases))).__getitem__
+        sampled = self._fit_standardiser(cases, sample)
 
-        def features(rows: np.ndarray | slice) -> np.ndarray:
-            if not streams:
-                return kept[rows]
+        def stream(rows: Rows) -> np.ndarray:
             if not isinstance(rows, slice) and np.isin(rows, sample).all():
-                return kept[np.searchsorted(sample, rows)]
+                return sampled[np.searchsorted(sample, rows)]
             return self._features(cases, rows, training=True)
 
-        scored = everything if score_all else sample
-        penalty = None if isinstance(self.ridge, str) else float(self.ridge)
-        problem = Problem(features, targets, weights, self.n_features_)
-        self.readout_: Any
-        self.readout_, scores = fit_readout(problem, penalty, sample, scored)
-        return scored, scores
+        return stream
 
     def _fit_users_readout(self, cases: Cases, y: np.ndarray, **options: Any) -> None:
         rng = self._start(cases)
@@ -113,14 +132,15 @@ class FeatureClassification(Supervised, Classification):
         # Leave-one-out scores divide by the weight.
         weights = np.maximum(class_weights, 1e-9 * class_weights.max())[labels]
 
-        def one_hot(rows: np.ndarray | slice) -> np.ndarray:
-            return (labels[rows, None] == np.arange(len(classes))) - 1 / len(classes)
+        def one_hot(rows: Rows) -> np.ndarray:
+            return (labels[rows, None] == np.arange(len(classes))).astype(np.float32)
 
-        rows, scores = self._fit_ridge(cases, one_hot, weights, score_all)
+        rows, scores, all_scores = self._fit_ridge(cases, one_hot, weights, score_all)
         # A case that is alone in its class says nothing about how sure the model may be.
         usable = np.bincount(labels)[labels[rows]] > 1
-        self.sharpness_ = fit_sharpness(scores[usable], labels[rows][usable], weights[rows][usable])
-        return scores
+        sizes, rows = np.bincount(labels, weights, len(classes)), rows[usable]
+        self.sharpness_ = fit_sharpness(scores[usable], labels[rows], weights[rows], sizes)
+        return all_scores
 
     def _softmax(self, scores: np.ndarray) -> np.ndarray:
         return softmax(self.sharpness_ * scores, axis=1)
@@ -161,8 +181,8 @@ class FeatureRegression(Supervised, Regression):
     def _fit_estimates(self, cases: Cases, targets: np.ndarray, score_all: bool) -> np.ndarray:
         self.target_mean_, self.target_scale_ = targets.mean(), targets.std() or 1.0
         scaled = (targets[:, None] - self.target_mean_) / self.target_scale_
-        _, scores = self._fit_ridge(cases, scaled.__getitem__, np.ones(len(cases)), score_all)
-        return self._unscale(scores)
+        left_out = self._fit_ridge(cases, scaled.__getitem__, np.ones(len(cases)), score_all)
+        return self._unscale(left_out.all_scores)
 
     def _unscale(self, scores: np.ndarray) -> np.ndarray:
         return self.target_mean_ + self.target_scale_ * scores[:, 0]

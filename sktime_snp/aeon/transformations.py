@@ -27,5 +27,5 @@ class NSNPTransformer(NSNPTransformation, AeonTransformer):
     >>> from sktime_snp.aeon import NSNPTransformer
     >>> X, _ = load_unit_test(split="train")
     >>> NSNPTransformer(100, representation="last_state").fit_transform(X).shape
-    (20, 100)
+    (20, 200)
     """

@@ -1,0 +1,57 @@
+"""RC-SNP and RC-RMS-SNP on the data sets of Peng et al. (2024), beside their Table 3."""
+
+import numpy as np
+
+from benchmarks import collections_data as data
+from benchmarks.harness import chosen, options, record, write_table
+from sktime_snp.aeon import RCRMSSNPClassifier, RCSNPClassifier
+
+#: Table 2 (alpha, beta, connectivity, input scaling), then Table 3 (RC-SNP, RC-RMS-SNP).
+PAPER = {
+    "ArabicDigits": (0.4, 0.9, 0.25, 0.15, 93.83, 99.13),
+    "Auslan": (0.7, 0.3, 0.25, 0.15, 71.99, 97.76),
+    "CMU": (1, 0.9, 0.8, 0.1, 98.97, 92.76),
+    "CharacterTrajectories": (0.6, 0.5, 0.25, 0.15, 93.03, 98.48),
+    "DistalPhalanx": (1, 0.1, 0.5, 0.2, 74.60, 76.04),
+    "ECG": (0.3, 0.5, 0.25, 0.15, 80.50, 90.40),
+    "JapaneseVowels": (0.2, 1, 0.25, 0.15, 97.30, 98.14),
+    "KICK": (0.3, 0.1, 0.3, 0.1, 67.00, 70.00),
+    "Libras": (0.1, 0.9, 0.25, 0.15, 71.39, 89.33),
+    "NetFlow": (0.9, 0.6, 0.25, 0.15, 78.09, 93.01),
+    "RobotFail": (1, 1, 0.2, 0.1, 68.91, 61.56),
+    "SwedishLeaf": (0.5, 0.6, 0.8, 0.2, 83.54, 93.79),
+    "WALK": (0.1, 0.1, 0.25, 0.15, 100.0, 100.0),
+    "Wafer": (0.8, 0.2, 0.25, 0.15, 98.46, 99.20),
+}
+EXACT_CASES = 1300
+
+
+def measure(name, X, y, X_test, y_test):
+    def scores(model, seeds, **parameters):
+        fits = (model(random_state=seed, **parameters).fit(X, y) for seed in range(seeds))
+        return np.array([100 * fitted.score(X_test, y_test) for fitted in fits])
+
+    table_2 = dict(zip(("alpha", "beta", "connectivity", "input_scaling"), PAPER[name]))  # noqa: B905
+    fast, last = scores(RCRMSSNPClassifier, 10, **table_2), scores(RCSNPClassifier, 10, **table_2)
+    row = {
+        "RC-RMS-SNP, paper": PAPER[name][5],
+        "RC-RMS-SNP, Table 2": fast.mean(),
+        "its s.d.": fast.std(ddof=1),
+        "RC-RMS-SNP, defaults": scores(RCRMSSNPClassifier, 3).mean(),
+        "RC-SNP, paper": PAPER[name][4],
+        "RC-SNP, Table 2": last.mean(),
+        "RC-SNP, defaults": scores(RCSNPClassifier, 3).mean(),
+    }
+    if len(y) + len(y_test) < EXACT_CASES:
+        row["fast, 3 seeds"] = fast[:3].mean()
+        row["exact, 3 seeds"] = scores(RCRMSSNPClassifier, 3, rank=None, **table_2).mean()
+    return row
+
+
+if __name__ == "__main__":
+    args = options(__doc__).parse_args()
+    for name in chosen(PAPER, args):
+        frame = record(args, "rc_accuracy", name, measure(name, *data.load(args, "paper", name)))
+    frame = frame.sort_index()
+    frame.loc["**mean**"] = frame.mean()
+    print(write_table(args, "rc_accuracy", frame.round(2)))

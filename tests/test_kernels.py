@@ -1,0 +1,211 @@
+"""The compiled kernels against naive float64 equations."""
+
+import hashlib
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from collection_helpers import run_python, waves
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.ndimage import uniform_filter1d
+
+import sktime_snp
+from sktime_snp._core import bank_kernel as layout
+from sktime_snp._core import batched
+from sktime_snp._core.bank import Bank
+from sktime_snp._core.model_space import TransitionModel
+from sktime_snp._core.scaling import Scaler
+from sktime_snp._core.series import Cases, Packed
+from sktime_snp.classification import RCRMSSNPClassifier, RCSNPClassifier
+from sktime_snp.nodes import ModelSpace, NSNPReservoir
+
+PACKAGE = Path(sktime_snp.__file__).parent
+LENGTHS = st.lists(st.integers(1, 80), min_size=1, max_size=32)
+
+
+def pack(lengths, channels=2):
+    values = np.random.default_rng(0).standard_normal((channels, sum(lengths)), np.float32)
+    return Packed(values, np.r_[0, np.cumsum(lengths)])
+
+
+def in_float64(node, x):
+    return NSNPReservoir(
+        alpha=node.alpha, beta=node.beta, W=node.W, Win=node.Win, bias=node.bias
+    ).run(x.T)
+
+
+@given(LENGTHS, st.sampled_from([1, 2, 7, 300]), st.booleans())
+def test_batched_states_are_the_nodes(lengths, units, backwards):
+    node = NSNPReservoir(units, bias=0.2, rc_connectivity=0.3, input_dim=2, seed=0)
+    node.initialize(None)
+    series, weights = pack(lengths), node.weights(np.float32)
+    batch = batched.Batch(weights, series, backwards=backwards)
+    states = np.concatenate([block for _, block in batch.blocks()], axis=1)
+    last = batched.Batch(weights, series, backwards=backwards).last_states()
+    for case, length in enumerate(lengths):
+        expected = in_float64(node, series[case][:, :: -1 if backwards else 1])
+        np.testing.assert_allclose(states[case, :length], expected, atol=1e-4)
+        np.testing.assert_array_equal(last[case], states[case, length - 1])
+
+
+def test_a_default_classifier_is_its_node():
+    X, y = waves(length=300)
+    model = RCSNPClassifier(random_state=0).fit(X, y)
+    cases = Cases(X)
+    scaled = model.scaler_(cases.pack(np.arange(3)))
+    expected = [in_float64(model.reservoir_, scaled[case])[-1] for case in range(3)]
+    features = model._features(cases) + model.standardiser_.mean
+    np.testing.assert_allclose(features[:3, :800], expected, atol=1e-4)
+
+
+def test_the_exact_model_space_is_the_nodes_in_any_blocks(monkeypatch):
+    monkeypatch.setattr(batched, "CALL_VALUES", 32 * 10 * 3)
+    X, y = waves()
+    model = RCRMSSNPClassifier(10, rank=None, bidirectional=False, random_state=0).fit(X, y)
+    scaled = model.scaler_(Cases(X).pack(np.arange(1)))[0]
+    node = ModelSpace(model.model_ridge, model.n_drop)
+    expected = node.run(in_float64(model.reservoir_, scaled))[0]
+    features = model._features(Cases(X)) + model.standardiser_.mean
+    np.testing.assert_allclose(features[0], expected, atol=1e-4)
+
+
+def test_the_fast_model_space_agrees_with_the_exact_one():
+    (X, y), (X_test, _) = waves(), waves(seed=1)
+    fast, exact = (RCRMSSNPClassifier(120, rank=rank, random_state=0) for rank in (40, None))
+    np.testing.assert_allclose(
+        fast.fit(X, y).predict_proba(X_test), exact.fit(X, y).predict_proba(X_test), atol=2e-3
+    )
+
+
+def test_a_lone_state_predicts_itself():
+    model = TransitionModel(2)
+    model.add(np.array([[3.0, 4.0]]))
+    np.testing.assert_array_equal(model.solve(5), [0, 0, 0, 0, 3, 4])
+
+
+def make_bank(length=60, groups=12):
+    cases = Cases(waves(length=length)[0])
+    return Bank.fit(cases, Scaler.fit(cases), groups * 1024, np.random.default_rng(0))
+
+
+def naive_view(x, recipe, levels):
+    channel, smoothing, trend, lag, second_lag, gain_width = recipe
+    x = x[channel].astype(float)
+    view = uniform_filter1d(x, max(smoothing, 1), mode="nearest")
+    if trend:
+        view = view - uniform_filter1d(x, trend, mode="nearest")
+    for step in filter(None, (lag, second_lag)):
+        view = view - view[np.maximum(np.arange(len(x)) - step, 0)]
+    if gain_width:
+        power = uniform_filter1d(view**2, gain_width, mode="nearest")
+        view = view / (np.sqrt(np.abs(power)) + levels[0])
+    return view * levels[1]
+
+
+def reservoir_weights(bank, group, lane):
+    rows = bank.recurrent[group, :, lane].astype(float)
+    return {
+        "alpha": rows[layout.ALPHA],
+        "beta": rows[layout.BETA],
+        "bias": rows[layout.BIAS : layout.THRESHOLDS],
+        "W": rows[layout.W :].reshape(8, 8).T,
+        "Win": bank.Win[bank.view_bounds[group] : bank.view_bounds[group + 1], :, lane].T,
+    }
+
+
+def naive_statistics(u, first, second):
+    fires = u >= first
+    bursts = [max(map(len, "".join(" x"[int(f)] for f in row).split(" "))) for row in fires.T]
+    count = np.maximum(fires.sum(0), 1)
+    return [
+        np.sqrt(((u == u.max(1, keepdims=True)) * np.maximum(u, 0)).mean(0)),
+        np.sqrt((u == u.min(1, keepdims=True)).mean(0)),
+        fires.mean(0),
+        (u >= second).mean(0),
+        (fires * (u - first)).sum(0) / count,
+        np.arange(len(u)) @ fires / len(u) / count,
+        np.array(bursts) / len(u),
+        u.max(0),
+    ]
+
+
+@given(st.integers(1, 150), st.integers(0, 11), st.integers(0, 15), st.sampled_from([8, 60, 400]))
+def test_the_bank_follows_its_equations(length, group, lane, fitted_length):
+    bank, series = make_bank(fitted_length), pack([length])
+    rows = range(bank.view_bounds[group], bank.view_bounds[group + 1])
+    x = series[0][:, :: -1 if bank.backwards[group] else 1]
+    views = np.array([naive_view(x, bank.recipes[row], bank.levels[row]) for row in rows])
+    np.testing.assert_allclose(bank.views(series[0], group), views, atol=1e-4, rtol=1e-4)
+
+    w, delay, u = reservoir_weights(bank, group, lane), bank.delays[group], np.zeros((length, 8))
+    for t in range(length):
+        before = u[t - delay] if t >= delay else np.zeros(8)
+        z = w["beta"] * before + w["Win"] @ views[:, t] + w["bias"]
+        u[t] = w["alpha"] * before + w["W"] @ np.tanh(z)
+    states = bank.states(series[0], group)[:, :, lane]
+    np.testing.assert_allclose(states, u, atol=1e-4)
+
+    thresholds = bank.recurrent[group, layout.THRESHOLDS : layout.W, lane].reshape(2, 8)
+    features = bank(series).reshape(12, 8, 8, 16)[group, :, :, lane]
+    np.testing.assert_allclose(features, naive_statistics(states, *thresholds), atol=1e-4)
+
+
+@pytest.mark.parametrize("lane", [0, 9])
+def test_a_reservoir_of_the_bank_at_delay_1_is_an_nsnp_reservoir(lane):
+    bank, series = make_bank(), pack([100])[0]
+    assert bank.delays[0] == 1
+    expected = NSNPReservoir(**reservoir_weights(bank, 0, lane)).run(bank.views(series, 0).T)
+    np.testing.assert_allclose(bank.states(series, 0)[:, :, lane], expected, atol=1e-4)
+
+
+def test_modules_that_use_lanes_record_its_digest():
+    source = (PACKAGE / "_core" / "lanes.py").read_text(encoding="utf-8")
+    line = f"# lanes.py: {hashlib.sha256(source.encode()).hexdigest()[:12]}"
+    texts = {path.name: path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py")}
+    stale = [name for name, text in texts.items() if "lanes import" in text and line not in text]
+    assert not stale, f"Put {line!r} in these modules, so that Numba compiles them again."
+
+
+EVERY_LENGTH = """
+import numpy as np, sktime_snp
+from sktime_snp._core import lanes
+from sktime_snp._core.compiled import kernel
+from sktime_snp._core.series import Cases
+from sktime_snp._models.multisnp import MultiSNPTransformation
+from sktime_snp._models.rc_snp import NSNPTransformation
+
+rng = np.random.default_rng(0)
+cases = Cases([rng.normal(size=(2, length)) for length in [*range(1, 131), 700]])
+for fitted in (cases.subset([0]), cases.subset([5, 40]), cases.subset([130])):
+    for model in (MultiSNPTransformation(6144), NSNPTransformation(301, rank=4, noise=0.1)):
+        model._fit_features(fitted)
+        assert np.isfinite(model._features(cases)).all()
+
+@kernel
+def copy_row(array, row):
+    lanes.store(array, 0, lanes.load(array, row))
+
+try:
+    copy_row(np.zeros(47, np.float32), 2)
+except IndexError:
+    print("guarded", sktime_snp.__file__)
+"""
+
+
+def test_kernels_stay_in_bounds_on_a_generic_cpu_with_nowhere_to_cache(tmp_path):
+    """Under NUMBA_BOUNDSCHECK our vector loads check themselves, as the script's end shows."""
+    copy = shutil.copytree(
+        PACKAGE, tmp_path / "sktime_snp", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    # Files where the cache folders would go stop even root from writing there.
+    for blocked in (copy / "_core" / "__pycache__", tmp_path / "home"):
+        blocked.touch()
+    home = str(tmp_path / "home")
+    environment = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CPU_NAME": "generic"}
+    environment |= {"HOME": home, "XDG_CACHE_HOME": home, "NUMBA_CACHE_DIR": home}
+    printed = run_python("-c", EVERY_LENGTH, cwd=tmp_path, env=environment)
+    assert printed.split() == ["guarded", str(copy / "__init__.py")]
+    assert not list(tmp_path.rglob("*.nbi"))
