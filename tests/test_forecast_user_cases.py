@@ -62,6 +62,9 @@ def test_forecasts_land_on_the_right_times(kind, rows):
 def test_trading_days_keep_their_calendar_or_become_business_days(name):
     y = seasonal(66, index=pd.date_range("2024-01-02", periods=66, freq=HOLIDAYS))
     assert list(make(name).fit(y[:58]).predict(steps(8)).index) == list(y.index[58:])
+    stocks = pd.concat({"a": y, "b": y}).to_frame()
+    past = stocks[stocks.index.get_level_values(1) < y.index[58]]
+    assert list(make(name).fit(past).predict(steps(8)).loc["b"].index) == list(y.index[58:])
     bare = y[:58].set_axis(pd.DatetimeIndex(list(y.index[:58])))
     expected = pd.bdate_range(y.index[58], periods=8)
     assert list(make(name).fit(bare).predict(steps(8)).index) == list(expected)
@@ -165,6 +168,13 @@ def test_fifteen_points_and_a_horizon_past_the_fitted_one(name):
     assert error(forecaster.predict(steps(30)), y[15:]) < 2
     widths = np.ptp(forecaster.predict_interval(steps(30)).to_numpy(), axis=1)
     assert widths[-1] > widths[4] > 0
+
+
+def test_feeding_forecasts_back_does_not_explode():
+    y = pd.Series(1.3 ** np.arange(40))
+    forecast = make().fit(y, fh=[1]).predict(steps(300))
+    assert forecast.iloc[0] == pytest.approx(1.3**40, rel=0.05)
+    assert forecast.max() < 5 * 300 * y.max()
 
 
 @both

@@ -22,8 +22,8 @@ class History:
             raise ValueError("y is empty.")
         times = y.index
         if isinstance(times, pd.MultiIndex):
-            times = times.remove_unused_levels().levels[-1]
-        self.grid = TimeGrid(times if times.is_monotonic_increasing else times.sort_values())
+            times = _times_of_panel(times)
+        self.grid = TimeGrid(times)
         self.level_names, self.columns, self.encoding = list(y.index.names), y.columns, encoding
         self.numbers: dict[tuple, int] = {}  # of the series, by their keys
         self.offsets: list[int] = []  # the grid position at which each series begins
@@ -151,6 +151,15 @@ class History:
                 f"the {len(self.columns)} columns {list(self.columns)}."
             )
         return y[self.columns]
+
+
+def _times_of_panel(index: pd.MultiIndex) -> pd.Index:
+    """Return the distinct times in order, with the holidays that slicing a panel forgets."""
+    times = index.unique(level=-1).sort_values()
+    calendar = getattr(index.levels[-1], "freq", None)
+    if isinstance(times, pd.DatetimeIndex) and isinstance(calendar, pd.offsets.CustomBusinessDay):
+        return pd.date_range(times[0], times[-1], freq=calendar, name=times.name, unit=times.unit)
+    return times
 
 
 def _name(key: tuple) -> str:

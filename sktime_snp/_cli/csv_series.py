@@ -79,6 +79,10 @@ def _table(rows: dict[int, list[str]]) -> pd.DataFrame:
     if start is None:
         raise ValueError("found no rows of numbers.")
     stop = next(i for i in range(len(lines), 0, -1) if _is_data(rows[lines[i - 1]], usual))
+    if start > 1 and any(map(_is_value, rows[lines[start - 1]])):
+        above = rows[lines[start - 2]]
+        if len(above) >= usual and TIME_NAMES.fullmatch(above[0]):
+            start -= 1  # the first row of data has a faulty time, which must be reported
     header = _header([rows[line] for line in lines[:start]], usual)
     first, *later = (rows[line] for line in lines[start:stop])
     if later and not _is_value(first[0]) and _is_value(later[0][0]) and usual > 1:

@@ -126,9 +126,11 @@ def _ridge(
     sizes, basis = np.linalg.eigh(grams)
     sizes = np.maximum(sizes, 0)[..., None]
     projected = basis.transpose(0, 2, 1) @ crosses
+    # The penalty that suits long series would let a very short one fit its noise.
+    least = np.where(counts < 4 * grams.shape[1], 0.01 * counts, 0.0)[:, None, None]
     best, chosen = np.inf, np.zeros_like(sizes)
     for penalty in _PENALTIES * max(counts.mean(), 1):
-        gains = 1 / (sizes + penalty)
+        gains = 1 / (sizes + np.maximum(penalty, least))
         explained = (projected**2 * gains * (2 - sizes * gains)).sum()
         free = 1 - 2 * (sizes * gains).sum() / max(counts.sum(), 1)
         score = (max(squares.sum() - explained, 0) + 1e-12 * squares.sum()) / free**2

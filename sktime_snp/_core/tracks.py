@@ -158,7 +158,7 @@ def _running_statistics(
                 sum_tt += lead * (t - mean_t)
                 sum_ty += lead * (y - mean_y)
                 sum_yy += rise * (y - mean_y)
-            if overall > 1e-12:  # anything less is rounding error
+            if overall > 1e-6:  # anything less is the residue of a constant
                 # The overall part keeps a quiet spell from closing the intervals.
                 spread[row] = 0.75 * recent + 0.25 * overall
                 deviation[row] = np.sqrt(sum_yy / seen)

@@ -6,7 +6,7 @@ array of shape (time, features) for each series, which may run past the series' 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -17,19 +17,21 @@ from sktime_snp._core.linear_path import (
     predict_linear,
     profile_windows,
 )
+from sktime_snp._core.parallel import progress
 from sktime_snp._core.seasons import find_period
-from sktime_snp._core.tracks import Tracks, lay_out, measure_scales, standardise
 from sktime_snp._core.windows import Examples, Windows
 from sktime_snp._models.base import Model, parameter
 from sktime_snp._models.forecast_input import check_series, check_steps
+from sktime_snp._models.forecast_preparation import Arrays, Preparation
 
-Arrays = Sequence[np.ndarray]
 Part = Literal["blend", "linear", "path"]
 
 HELD_OUT_ROWS, HELD_OUT_VALUES = 16_384, 2**22
 #: With fewer held-out examples than this, a nonlinear path could not prove itself.
 FEWEST_TO_JUDGE = 48
 FEEDBACK_VALUES = 2**22
+#: The fastest that fed-back forecasts may grow, in spreads a step.
+STEEPEST = 5.0
 
 
 class Forecast(NamedTuple):
@@ -41,7 +43,7 @@ class Forecast(NamedTuple):
 
 
 @dataclass(eq=False, repr=False)
-class ForecastModel(Model):
+class ForecastModel(Preparation, Model):
     """Base of the forecasters. A subclass supplies `_fit_path` and `_predict_path`."""
 
     window_length: int | None = parameter(
@@ -135,15 +137,6 @@ class ForecastModel(Model):
             if self.share_.any():
                 self._refit_path(self._path_view(everything))
 
-    def _adopt_series(self, series: Arrays, exog: Arrays | None, n_kept: int = 0) -> None:
-        """Measure the scales and effects of unseen series, to follow `n_kept` fitted ones."""
-        self._check_like_fitted(series, exog)
-        scales, effects = self.scales_, self.effects_
-        self._describe(series, exog, np.array([len(y) for y in series]), self.shared_effects_)
-        self.effects_ = np.concatenate([effects[:n_kept], self.effects_])
-        for name, kept in scales.items():
-            self.scales_[name] = np.concatenate([kept[:n_kept], self.scales_[name]])
-
     def _predict_series(
         self,
         series: Arrays,
@@ -165,16 +158,36 @@ class ForecastModel(Model):
         first = self._direct(series, exog, np.arange(len(series)), owners, seen, part)
         mean = np.empty((len(seen), steps, self.n_columns_))
         mean[:, : self.horizon_] = first.mean[:, :steps]
-        size = max(FEEDBACK_VALUES // ((seen.max() + steps) * self.n_columns_), 1)
-        for done in range(self.horizon_, steps, self.horizon_):
-            for chunk in np.split(np.arange(len(seen)), range(size, len(seen), size)):
-                longer = [np.vstack([series[owners[i]][: seen[i]], mean[i, :done]]) for i in chunk]
+        if steps > self.horizon_:
+            size = max(FEEDBACK_VALUES // ((seen.max() + steps) * self.n_columns_), 1)
+            for start in range(0, len(seen), size):
+                chunk = slice(start, start + size)
+                heads = [series[i][:n] for i, n in zip(owners[chunk], seen[chunk], strict=True)]
                 known = None if exog is None else [exog[i] for i in owners[chunk]]
-                more = self._direct(
-                    longer, known, owners[chunk], chunk - chunk[0], seen[chunk] + done, part
-                )
-                mean[chunk, done : done + self.horizon_] = more.mean[:, : steps - done]
+                self._feed_back(heads, known, owners[chunk], mean[chunk], first.spread[chunk], part)
         return first._replace(mean=mean)
+
+    def _feed_back(
+        self,
+        series: Arrays,
+        exog: Arrays | None,
+        members: np.ndarray,
+        mean: np.ndarray,
+        spread: np.ndarray,
+        part: Part,
+    ) -> None:
+        """Fill in `mean` past the fitted horizon, by treating its earlier steps as seen."""
+        centre, scale = (self.scales_[name][members, None] for name in ("centre", "scale"))
+        farthest = np.abs(mean[:, : self.horizon_] - centre).max(1, keepdims=True)
+        seen, steps = np.array([len(y) for y in series]), mean.shape[1]
+        rounds = range(self.horizon_, steps, self.horizon_)
+        for done in progress(rounds, len(rounds), "Feeding forecasts back"):
+            longer = [np.vstack([y, ahead[:done]]) for y, ahead in zip(series, mean, strict=True)]
+            # Feedback can explode, so it may grow no faster than a steep straight line.
+            reach = STEEPEST + (farthest + STEEPEST * spread * (done + self.horizon_)) / scale
+            owners = np.arange(len(series))
+            more = self._direct(longer, exog, members, owners, seen + done, part, reach)
+            mean[:, done : done + self.horizon_] = more.mean[:, : steps - done]
 
     def _quantiles_of(self, forecast: Forecast, levels: Sequence[float]) -> np.ndarray:
         """Return quantiles of shape (origins, steps, columns, levels)."""
@@ -185,48 +198,6 @@ class ForecastModel(Model):
         errors *= (growth / growth[calibrated])[:, None]
         quantiles = forecast.mean[..., None] + forecast.spread[..., None] * errors[:, None]
         return np.maximum(quantiles, forecast.floor[..., None])
-
-    def _check_like_fitted(self, series: Arrays, exog: Arrays | None) -> None:
-        n_features = None if self.exog_scales_ is None else len(self.exog_scales_["centre"])
-        check_series(series, exog, (self.n_columns_, n_features))
-
-    def _describe(
-        self, series: Arrays, exog: Arrays | None, cut: np.ndarray, shared: np.ndarray | None = None
-    ) -> Windows:
-        """Measure each series' scales, and its exogenous effects up to `cut`."""
-        known, rare = self._standard_exog(series, exog)
-        self.scales_ = measure_scales(series, rare)
-        self.shared_effects_: np.ndarray = np.empty(0)
-        self.effects_: np.ndarray = np.empty(0)
-        if known is not None and self.exog_scales_ is not None:
-            standard = standardise(series, self.scales_, rare)
-            heads = [y[: max(end, 1)] for y, end in zip(standard, cut, strict=True)]
-            self.shared_effects_, self.effects_ = exogenous.fit_effects(
-                heads, known, self.exog_scales_["lags"], shared
-            )
-        tracks = self._tracks(series, exog, np.arange(len(series)))
-        return Windows.over(tracks, self.window_length_)
-
-    def _standard_exog(self, series: Arrays, exog: Arrays | None) -> tuple[Any, Any]:
-        if exog is None or self.exog_scales_ is None:
-            return None, None
-        known = [
-            exogenous.standardise_exog(x, self.exog_scales_, len(y) + self.horizon_)
-            for x, y in zip(exog, series, strict=True)
-        ]
-        return known, [exogenous.rare_steps(x, self.exog_scales_) for x in known]
-
-    def _tracks(self, series: Arrays, exog: Arrays | None, members: np.ndarray) -> Tracks:
-        """Lay out `series`, which continue the fitted series numbered `members`."""
-        known, rare = self._standard_exog(series, exog)
-        effects = None
-        if self.exog_scales_ is not None:
-            effects = [
-                exogenous.lagged(x, self.exog_scales_["lags"]) @ self.effects_[member]
-                for x, member in zip(known, members, strict=True)
-            ]
-        scales = {name: each[members] for name, each in self.scales_.items()}
-        return lay_out(standardise(series, scales, rare), self.horizon_, known, effects)
 
     def _sample(self, examples: Examples) -> Examples:
         return examples.sample(min(HELD_OUT_ROWS, HELD_OUT_VALUES // self.horizon_))
@@ -279,8 +250,12 @@ class ForecastModel(Model):
         owners: np.ndarray,
         seen: np.ndarray,
         part: Part,
+        reach: np.ndarray | None = None,
     ) -> Forecast:
-        """Forecast `horizon_` steps of `series[owners[i]]` after `seen[i]` steps, for each i."""
+        """Forecast `horizon_` steps of `series[owners[i]]` after `seen[i]` steps, for each i.
+
+        `reach` bounds the standardised forecast, before exogenous effects.
+        """
         tracks = self._tracks(series, exog, members)
         track = owners[:, None] * self.n_columns_ + np.arange(self.n_columns_)
         rows = tracks.starts[track] + seen[:, None] - 1
@@ -292,6 +267,8 @@ class ForecastModel(Model):
             gaps = np.nan_to_num(self._path_forecast(examples).reshape(shape) - mean)
             # A track that has never moved stays where it is.
             mean += share * gaps * (tracks.spread[rows, None] > 0)
+        if reach is not None:
+            mean = np.clip(mean, -reach.mT, reach.mT)
         if exog is not None:
             mean += tracks.effect[rows[..., None] + 1 + np.arange(self.horizon_)]
         centre, scale = (self.scales_[name][members[owners], None] for name in ("centre", "scale"))
