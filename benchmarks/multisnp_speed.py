@@ -13,6 +13,7 @@ from benchmarks.harness import THREADS, chosen, geometric_mean, options, record,
 from sktime_snp.aeon import MultiSNPClassifier
 
 OURS = ("MultiSNP", "MultiSNP 10,000")
+MIN_LENGTHS = {"MiniRocket": 9, "MultiRocket-Hydra": 10}
 COMMON = {"n_jobs": THREADS, "random_state": 0}
 MODELS = {
     "MultiSNP 10,000": lambda: MultiSNPClassifier(10_000, **COMMON),
@@ -31,10 +32,10 @@ def fit_and_predict(model, X, y, X_test):
 
 
 def measure(X, y, X_test, y_test):
-    padded, padded_test = data.rectangular(X, X_test, min_length=9)
     row = {}
     for label, model in MODELS.items():
-        parts = (X, y, X_test) if label in OURS else (padded, y, padded_test)
+        train, test = data.rectangular(X, X_test, MIN_LENGTHS.get(label, 1))
+        parts = train, y, test
         predicted, seconds = timed(partial(fit_and_predict, model, *parts))
         if seconds < 0.5:  # short runs are noisy
             seconds = min(seconds, timed(partial(fit_and_predict, model, *parts))[1])

@@ -161,11 +161,15 @@ def test_a_reservoir_of_the_bank_at_delay_1_is_an_nsnp_reservoir(lane):
     np.testing.assert_allclose(bank.states(series, 0)[:, :, lane], expected, atol=1e-4)
 
 
-def test_modules_that_use_lanes_record_its_digest():
-    source = (PACKAGE / "_core" / "lanes.py").read_text(encoding="utf-8")
-    line = f"# lanes.py: {hashlib.sha256(source.encode()).hexdigest()[:12]}"
+@pytest.mark.parametrize("module", ["lanes", "views"])
+def test_kernels_record_the_digest_of_the_kernels_that_they_call(module):
     texts = {path.name: path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py")}
-    stale = [name for name, text in texts.items() if "lanes import" in text and line not in text]
+    line = f"# {module}.py: {hashlib.sha256(texts[f'{module}.py'].encode()).hexdigest()[:12]}"
+    users = [
+        name for name, text in texts.items() if f".{module} import" in text and "@kernel" in text
+    ]
+    assert users
+    stale = [name for name in users if line not in texts[name]]
     assert not stale, f"Put {line!r} in these modules, so that Numba compiles them again."
 
 

@@ -16,15 +16,12 @@ from sktime_snp._core.bank_kernel import (
     W,
     group_states,
     group_views,
+    set_levels,
 )
-from sktime_snp._core.compiled import kernel
 from sktime_snp._core.lanes import LANES
 from sktime_snp._core.saving import saved_as
 from sktime_snp._core.scaling import Scaler
 from sktime_snp._core.series import Cases, Packed
-from sktime_snp._core.views import FLOOR, GAIN
-
-# lanes.py: 7d3d7b9c3502
 
 FEATURE_COUNT = rules.whole(1, 2**20)
 #: Levels come from about this many steps of the training cases.
@@ -33,8 +30,6 @@ SAMPLE_STEPS = 2**13
 MAX_CHANNELS = 6
 #: The longest delay is the typical length over this.
 DELAYS_IN_LENGTH = 6
-#: Gain control amplifies by at most the inverse of this share of a view's spread.
-GAIN_FLOOR = 0.1
 #: Thresholds are states seen in this many cases.
 THRESHOLD_CASES = 4
 #: Steps of one group in one compiled call, which Ctrl-C cannot interrupt.
@@ -90,7 +85,7 @@ class Bank:
     def _calibrate(self, group: int, sample: Packed, rng: np.random.Generator) -> None:
         """Scale the group's views, and put its thresholds where its states really go."""
         rows, backwards = self._views_of(group), self.backwards[group]
-        _set_levels(sample.values, sample.bounds, backwards, self.recipes[rows], self.levels[rows])
+        set_levels(sample.values, sample.bounds, backwards, self.recipes[rows], self.levels[rows])
         cases = rng.integers(len(sample), size=THRESHOLD_CASES)
         seen = np.concatenate([self.states(sample[case], group) for case in cases])
         shape = (2, UNITS, LANES)
@@ -166,20 +161,3 @@ def _draw_recurrent(n_groups: int, rng: np.random.Generator) -> np.ndarray:
     recurrent[:, ALPHA] = rng.uniform(0, 0.5, (n_groups, LANES))
     recurrent[:, BETA] = rng.uniform(0.7, 1, (n_groups, LANES)) * (1 - recurrent[:, ALPHA])
     return recurrent
-
-
-@kernel
-def _set_levels(
-    values: np.ndarray, bounds: np.ndarray, backwards: bool, recipes: np.ndarray, levels: np.ndarray
-) -> None:
-    """Set the floor of gain control, and then the gain that gives each view unit size."""
-    for column in (FLOOR, GAIN):
-        squares = np.zeros(len(recipes))
-        for case in range(len(bounds) - 1):
-            series = values[:, bounds[case] : bounds[case + 1]]
-            views = group_views(series, backwards, recipes, levels)
-            for view in range(len(views)):
-                squares[view] += np.square(views[view]).sum()
-        # A view that is flat in the sample has only rounding errors to amplify.
-        size = np.maximum(np.sqrt(squares / bounds[-1]), 1e-4)
-        levels[:, column] = GAIN_FLOOR * size if column == FLOOR else 1 / size

@@ -1,6 +1,7 @@
 """MultiSNP's kernel: 16 delayed reservoirs in each vector, and their spike statistics."""
 
-# lanes.py: 7d3d7b9c3502
+# lanes.py: f95ec568ff13
+# views.py: c766ea5323f3
 
 from typing import Any
 
@@ -18,7 +19,7 @@ from sktime_snp._core.lanes import (
     tanh,
     where_at_least,
 )
-from sktime_snp._core.views import CHANNEL, make_view, running_sums
+from sktime_snp._core.views import CHANNEL, FLOOR, GAIN, make_view, running_sums
 
 UNITS = 8
 #: In the order of the features. docs/equations.md defines them.
@@ -32,6 +33,8 @@ THRESHOLDS = BIAS + UNITS
 W = THRESHOLDS + 2 * UNITS
 WIN = W + UNITS * UNITS
 
+#: Gain control amplifies by at most the inverse of this share of a view's spread.
+GAIN_FLOOR = 0.1
 #: Steps between poolings, so that the states are still in the first-level cache.
 BLOCK = 32
 #: Running totals of a neuron: one for each statistic, and the length of its current burst.
@@ -158,6 +161,23 @@ def group_views(
             running_sums(values[0], sums[0])
         make_view(values[0], sums[0], recipes[view], levels[view], values[1], sums[1], views[view])
     return views
+
+
+@kernel
+def set_levels(
+    values: np.ndarray, bounds: np.ndarray, backwards: bool, recipes: np.ndarray, levels: np.ndarray
+) -> None:
+    """Set the floor of gain control, and then the gain that gives each view unit size."""
+    for column in (FLOOR, GAIN):
+        squares = np.zeros(len(recipes))
+        for case in range(len(bounds) - 1):
+            series = values[:, bounds[case] : bounds[case + 1]]
+            views = group_views(series, backwards, recipes, levels)
+            for view in range(len(views)):
+                squares[view] += np.square(views[view]).sum()
+        # A view that is flat in the sample has only rounding errors to amplify.
+        size = np.maximum(np.sqrt(squares / bounds[-1]), 1e-4)
+        levels[:, column] = GAIN_FLOOR * size if column == FLOOR else 1 / size
 
 
 @kernel

@@ -3,7 +3,7 @@
 Lanes never mix, so a series has the same states, bit for bit, in any batch.
 """
 
-# lanes.py: 7d3d7b9c3502
+# lanes.py: f95ec568ff13
 
 from collections.abc import Iterator
 from typing import Any

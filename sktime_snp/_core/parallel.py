@@ -6,7 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from typing import Any, TypeVar
 
@@ -107,15 +107,17 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_limit.reset_after_fork)
 
 
-@contextmanager
-def own_threads(n_jobs: int | None) -> Iterator[None]:
-    """While we use several threads, BLAS uses one. The last caller out restores its count.
+def own_threads(n_jobs: int | None) -> AbstractContextManager[None]:
+    """While we use several threads, BLAS uses one.
 
     BLAS's threads would multiply with ours, and they spin on a core long after each call.
     """
-    if count_threads(n_jobs) == 1:
-        yield
-        return
+    return single_blas_thread() if count_threads(n_jobs) > 1 else nullcontext()
+
+
+@contextmanager
+def single_blas_thread() -> Iterator[None]:
+    """Hold BLAS to one thread. The last caller out restores its count."""
     with _limit.lock:
         if not _limit.holders:
             _limit.limiter = _blas().limit(limits=1)

@@ -7,9 +7,11 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
+from threadpoolctl import threadpool_limits
 
 from sktime_snp._core import rules
 from sktime_snp._core.model_space import main_directions
+from sktime_snp._core.parallel import single_blas_thread
 from sktime_snp._core.series import Cases
 from sktime_snp._models.base import parameter, with_default
 from sktime_snp._models.features import Transformation
@@ -38,7 +40,10 @@ class Clustering(BankFeatures, Transformation):
         self.components_ = main_directions(features, rank, rng)
         is_whole = len(features) == len(cases)
         points = _embed(self.components_, features) if is_whole else self._points(cases)
-        k_means = KMeans(self.n_clusters, n_init=10, random_state=rng.integers(2**31)).fit(points)
+        # OpenMP's threads hang after a fork, and KMeans's own BLAS limit is not thread-safe.
+        with threadpool_limits(1, "openmp"), single_blas_thread():
+            k_means = KMeans(self.n_clusters, n_init=10, random_state=rng.integers(2**31))
+            k_means.fit(points)
         self.cluster_centers_, self.inertia_ = k_means.cluster_centers_, k_means.inertia_
         self.labels_ = cdist(points, self.cluster_centers_).argmin(axis=1)
 

@@ -16,6 +16,8 @@ from sktime_snp.nodes.reservoir import RULES, NSNPReservoir
 
 #: The model space's basis comes from about this many steps of the training cases.
 BASIS_STEPS = 8192
+#: The default spread of a neuron's total input; much more would saturate it.
+INPUT_DRIVE = 0.15
 
 
 @dataclass(eq=False, repr=False)
@@ -31,8 +33,11 @@ class LastStateFeatures(Features):
     connectivity: float = parameter(
         0.05, RULES["rc_connectivity"], "The share of the weights in W that are not zero."
     )
-    input_scaling: float = parameter(
-        0.15, rules.positive(), "The size of the input weights. Channels are standardised first."
+    input_scaling: float | str = parameter(
+        "auto",
+        rules.positive() | rules.one_of("auto"),
+        "The size of the input weights; channels are standardised first. 'auto' is "
+        f"{INPUT_DRIVE} over the root of the number of channels.",
     )
     bias_scaling: float = parameter(
         0.3, rules.real(0), "The standard deviation of the biases; the paper has none."
@@ -51,13 +56,14 @@ class LastStateFeatures(Features):
 
     def _fit_encoder(self, cases: Cases, rng: np.random.Generator) -> int:
         self._noise_seed = int(rng.integers(2**63))
+        automatic = INPUT_DRIVE / cases.n_channels**0.5
         self.reservoir_ = NSNPReservoir(
             self.n_units,
             alpha=self.alpha,
             beta=self.beta,
             sr=self.spectral_radius,
             rc_connectivity=self.connectivity,
-            input_scaling=self.input_scaling,
+            input_scaling=automatic if isinstance(self.input_scaling, str) else self.input_scaling,
             bias=self.bias_scaling * rng.standard_normal(self.n_units),
             input_dim=cases.n_channels,
             dtype=np.float32,

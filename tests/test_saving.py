@@ -1,0 +1,75 @@
+import pickle
+import pickletools
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pytest
+from collection_helpers import AEON, SKTIME, label, run_python, toolkit
+from saved_models import FOLDER, X, answer, fitted
+
+from sktime_snp import aeon, forecasting
+from sktime_snp._core.saving import FORMAT_VERSION
+
+FORECASTERS = [getattr(kit, name) for kit in (forecasting, aeon) for name in forecasting.__all__]
+EVERY = [*SKTIME, *AEON, *FORECASTERS]
+
+LOAD_AND_ANSWER = """
+import pickle, sys, joblib, numpy as np
+from pathlib import Path
+from saved_models import X, answer
+from sktime.base import load
+
+readers = {
+    ".pickle": lambda path: pickle.loads(path.read_bytes()),
+    ".joblib": joblib.load,
+    ".mapped": lambda path: joblib.load(path, mmap_mode="r"),
+    ".zip": load,
+}
+paths = sorted(Path(sys.argv[1]).iterdir())
+np.savez(sys.argv[2], **{path.name: answer(readers[path.suffix](path), X) for path in paths})
+"""
+
+
+def test_every_estimator_opens_in_a_new_process_by_every_route(tmp_path):
+    folder, expected = tmp_path / "models", {}
+    folder.mkdir()
+    for cls in EVERY:
+        extra = {"linear_path": False} if cls.__name__ == "MTSASNNForecaster" else {}
+        model, path = fitted(cls, **extra), folder / label(cls)
+        expected[path.name] = answer(model, X)
+        path.with_suffix(".pickle").write_bytes(pickle.dumps(model))
+        joblib.dump(model, path.with_suffix(".joblib"))
+        joblib.dump(model, path.with_suffix(".mapped"))
+        if toolkit(cls) == "sktime":
+            model.save(path).close()
+    run_python("-c", LOAD_AND_ANSWER, folder, tmp_path / "answers.npz", cwd=Path(__file__).parent)
+    with np.load(tmp_path / "answers.npz") as answers:
+        assert len(answers) == 3.5 * len(EVERY)
+        for name, actual in answers.items():
+            np.testing.assert_allclose(actual, expected[Path(name).stem], atol=1e-6, err_msg=name)
+
+
+@pytest.mark.parametrize("cls", EVERY, ids=label)
+def test_a_saved_model_names_no_private_module_and_no_tensor(cls):
+    words = [word for _, word, _ in pickletools.genops(pickle.dumps(fitted(cls)))]
+    modules = [w for w in words if isinstance(w, str) and w.startswith(("sktime_snp.", "torch"))]
+    assert modules
+    assert not [module for module in modules if "._" in module or module.startswith("torch")]
+
+
+def test_the_current_format_has_fixtures():
+    assert list((FOLDER / f"format_{FORMAT_VERSION}").glob("*.pickle"))
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("*/*.pickle")), ids=lambda path: path.stem)
+def test_models_saved_by_released_versions_still_open(path):
+    with np.load(path.with_suffix(".npz")) as saved:
+        actual = answer(pickle.loads(path.read_bytes()), saved["X"])
+        np.testing.assert_allclose(actual, saved["answer"], atol=2e-3)
+
+
+def test_a_newer_format_gets_a_clear_error():
+    model = fitted(aeon.RCSNPClassifier)
+    with pytest.raises(ValueError, match=rf"format {FORMAT_VERSION + 1}.*Upgrade"):
+        model.__setstate__(model.__getstate__() | {"format": FORMAT_VERSION + 1})
