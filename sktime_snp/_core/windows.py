@@ -10,6 +10,9 @@ from sktime_snp._core.compiled import kernel
 from sktime_snp._core.seasons import follow_season
 from sktime_snp._core.tracks import Tracks
 
+MANY_TRACKS = 20
+#: Keeps a nearly constant stretch from outweighing all other rows.
+LEAST_ERROR_UNIT = 0.01
 _CHUNK_VALUES = 2**21
 
 
@@ -62,7 +65,12 @@ class Examples:
     @property
     def error_unit(self) -> np.ndarray:
         """What errors are divided by in a fit: it grows as a growing series does."""
-        return np.sqrt(self.windows.tracks.deviation[self.rows, None])
+        tracks = self.windows.tracks
+        deviation = tracks.deviation[self.rows, None]
+        # Among many tracks, the spread tells smooth ones from rough. Among few, it would mostly
+        # favour calm spells, which are no guide to the rest.
+        unit = np.sqrt(deviation * (self.spread if len(tracks.lengths) >= MANY_TRACKS else 1.0))
+        return np.maximum(unit, LEAST_ERROR_UNIT)
 
     def take(self, index: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray]:
         """Return finite past values, and future values that are NaN where unknown."""
