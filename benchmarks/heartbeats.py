@@ -63,6 +63,17 @@ def rescaled_patient_split(data):
     return parts
 
 
+def on_time_patient_split(data):
+    """`patient_split`, measured against each record's beats that do not come early.
+
+    Voltages are in units of the height of those beats' median, and the usual RR interval is the
+    mean: the median beat and interval are abnormal in a record where most beats are.
+    """
+    return tuple(
+        _load(data, records, _against_on_time) for records in (TRAIN_RECORDS, TEST_RECORDS)
+    )
+
+
 def _load(data, records, channels):
     parts = []
     for record in records:
@@ -91,9 +102,19 @@ def _cut(signal, peaks, before, after):
 
 def _with_context(signal, peaks):
     beats = _cut(signal, peaks, 50, 78)
+    return _channels(beats, np.median(beats, axis=0), peaks, np.median)
+
+
+def _against_on_time(signal, peaks):
+    beats, intervals = _cut(signal, peaks, 50, 78), np.diff(peaks)
+    template = np.median(beats[1:][intervals >= intervals.mean()], axis=0)
+    return _channels(beats / np.ptp(template), template / np.ptp(template), peaks, np.mean)
+
+
+def _channels(beats, template, peaks, average):
     intervals = np.pad(np.diff(peaks), 1, mode="edge")
     before, after = intervals[:-1], intervals[1:]
-    local, usual = uniform_filter1d(before, LOCAL_BEATS), np.median(before)
+    local, usual = uniform_filter1d(before, LOCAL_BEATS), average(before)
     ratios = np.log([before / local, after / local, before / usual, after / before])
     constants = np.broadcast_to(ratios[:, :, None], (len(ratios), *beats.shape))
-    return np.stack([beats, beats - np.median(beats, axis=0), *constants], axis=1)
+    return np.stack([beats, beats - template, *constants], axis=1)

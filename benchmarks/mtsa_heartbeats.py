@@ -1,4 +1,4 @@
-"""MTSA-SNN at its defaults on MIT-BIH, with beats split at random and by patient."""
+"""MTSA-SNN on MIT-BIH, with beats split at random and by patient."""
 
 import pandas as pd
 from sklearn.metrics import precision_recall_fscore_support
@@ -7,7 +7,13 @@ from benchmarks import harness, heartbeats
 from sktime_snp.classification import MTSASNNClassifier
 
 CLASSES = list(heartbeats.SYMBOLS)
-SPLITS = {"random": heartbeats.random_split, "patient": heartbeats.rescaled_patient_split}
+#: Each row's input and training budget. Folds of the training records chose "patient_short".
+ROWS = {
+    "random": (heartbeats.random_split, None),
+    "patient": (heartbeats.rescaled_patient_split, None),
+    "patient_short": (heartbeats.rescaled_patient_split, 2000),
+    "patient_on_time": (heartbeats.on_time_patient_split, 2000),
+}
 PUBLISHED = {
     "random, the paper's Table I": {"accuracy": 98.75, "macro F1": 94.31, "macro precision": 94.62},
     "patient, Mondéjar-Guerra et al. 2019 (four classes)": {"accuracy": 94.5},
@@ -31,9 +37,10 @@ def scores(truth, predicted):
 
 if __name__ == "__main__":
     args = harness.options(__doc__).parse_args()
-    for split in harness.chosen(SPLITS, args):
-        train, test = SPLITS[split](args.data)
-        model = MTSASNNClassifier(random_state=0).fit(train.X, train.y)
-        rows = harness.record(args, "mtsa_heartbeats", split, scores(test.y, model.predict(test.X)))
-        table = pd.concat([rows, pd.DataFrame(PUBLISHED).T]).sort_index(ascending=False)
+    for row in harness.chosen(ROWS, args):
+        split, max_iter = ROWS[row]
+        train, test = split(args.data)
+        model = MTSASNNClassifier(max_iter=max_iter, random_state=0).fit(train.X, train.y)
+        rows = harness.record(args, "mtsa_heartbeats", row, scores(test.y, model.predict(test.X)))
+        table = pd.concat([rows, pd.DataFrame(PUBLISHED).T])
         harness.write_table(args, "mtsa_heartbeats", table)

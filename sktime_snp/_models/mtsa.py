@@ -90,7 +90,7 @@ class MTSAModel(Model):
     )
     batch_size: int = parameter(64, whole(2), "The most examples in a training step.")
     learning_rate: float = parameter(3e-3, positive(), "AdamW's highest learning rate.")
-    device: Any = parameter(  # noqa: RUF009
+    device: Any = parameter(
         "auto",
         Rule("a torch device or its name", lambda value: type(value).__name__ in ("str", "device")),
         'Where to train; "auto" takes a CUDA GPU if there is one. Prediction uses the CPU.',

@@ -33,7 +33,7 @@ RAREST_COUNT = 30
 class MTSACollectionModel(MTSAModel):
     """Trains on cases, whatever their targets are."""
 
-    image_channels: Any = parameter(  # noqa: RUF009
+    image_channels: Any = parameter(
         None,
         instance("a sequence of channel numbers", list, tuple, range, np.ndarray) | NONE,
         "The channels of X that are the rows of an image, top row first; for colours, one such "
