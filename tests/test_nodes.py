@@ -87,6 +87,8 @@ def test_given_matrices_are_used_as_they_are():
         ({"units": 5, "alpha": 2}, r"alpha must be a number in \[0, 1\], got alpha=2"),
         ({"units": 5, "W": np.eye(4)}, r"W must have shape \(5, 5\)"),
         ({"units": 10**6}, "20000"),
+        ({"units": 5, "input_scaling": np.nan}, "Win has NaN"),
+        ({"units": 5, "bias": np.nan}, "bias has NaN"),
         ({}, "units"),
     ],
 )

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from collection_helpers import each, fit, make, waves
 from sklearn.exceptions import NotFittedError
+from sktime.datatypes import convert_to
 
 from sktime_snp import plotting
 from sktime_snp.classification import MTSASNNClassifier, MultiSNPClassifier
@@ -96,6 +97,14 @@ def test_the_papers_figures_show_the_networks_activity(is_forecaster):
     np.testing.assert_allclose(
         [line.get_ydata() for line in lines], model.history_["joint_spectrum"]
     )
+
+
+def test_one_case_in_any_of_sktimes_forms():
+    nested = convert_to(X, "nested_univ")
+    model = make(MultiSNPClassifier).fit(nested, Y)
+    forms = X[0], nested.iloc[0], nested.iloc[[0]], pd.DataFrame(X[0].T)
+    lines = [plotting.plot_states(model, case).lines[0].get_ydata() for case in forms]
+    np.testing.assert_array_equal(lines, [lines[0]] * 4)
 
 
 def test_the_wrong_model_gets_a_clear_error():

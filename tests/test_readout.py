@@ -1,11 +1,14 @@
 import numpy as np
+import pandas as pd
 import pytest
 from collection_helpers import each, make, waves
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.metrics import log_loss, recall_score
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import ExtraTreeRegressor
 
+from sktime_snp import classification
 from sktime_snp._core import readout
 from sktime_snp._core.calibration import fit_sharpness
 from sktime_snp._models import supervised
@@ -122,9 +125,9 @@ def test_fit_predict_is_out_of_sample(cls, users_readout):
 
 def test_a_regressors_fit_predict_is_out_of_sample():
     X, noise = waves(60)[0], np.random.default_rng(0).normal(size=60)
-    model = RCSNPRegressor(100, ridge=1e-6, random_state=0)
+    model = RCSNPRegressor(100, input_scaling=1, ridge=1e-6, random_state=0)
     assert np.corrcoef(model.fit_predict(X, noise), noise)[0, 1] < 0.4
-    assert model.score(X, noise) > 0.8
+    assert model.score(X, noise) > 0.95
 
 
 @pytest.mark.parametrize("class_weight", ["balanced", {"1": 9}])
@@ -155,3 +158,39 @@ def test_random_state_seeds_a_users_readout(cls):
     first, second = (make(cls, readout=ExtraTreeRegressor()).fit(X, y) for _ in range(2))
     np.testing.assert_array_equal(first.predict(X + 0.3), second.predict(X + 0.3))
     np.testing.assert_allclose(first.predict(X), y)
+
+
+@each("Classifier", networks=False)
+def test_copies_of_cases_do_not_vouch_for_each_other(cls):
+    X, y = noisy_waves(60, 0)
+    once = make(cls).fit_predict_proba(X, y)
+    twice = make(cls).fit_predict_proba(np.tile(X, (2, 1, 1)), np.tile(y, 2))
+    np.testing.assert_allclose(twice, np.tile(once, (2, 1)), atol=1e-4)
+
+
+@pytest.mark.parametrize("users_readout", [None, KNeighborsClassifier(9)])
+def test_class_weight_multiplies_the_probabilities(users_readout):
+    X, y = noisy_waves(60, 0)
+    plain, weighted = (
+        make(MultiSNPClassifier, readout=users_readout, class_weight=weights)
+        .fit(X, y + 1)
+        .predict_proba(X + 0.5)
+        for weights in (None, {2: 3})
+    )
+    np.testing.assert_allclose(weighted, plain * [1, 3] / (plain @ [[1], [3]]), atol=1e-9)
+
+
+def test_a_users_readout_sees_the_users_labels():
+    X, y = waves()
+    mine = LogisticRegression(class_weight={"a": 1e-9})
+    model = make(MultiSNPClassifier, readout=mine).fit(X, np.array(["a", "b"])[y])
+    assert set(model.predict(X)) == {"b"}
+
+
+def test_fit_predict_of_several_targets_is_out_of_sample():
+    X, y = waves(80)
+    targets = pd.DataFrame({"real": y, "noise": np.random.default_rng(0).permutation(y)})
+    model = make(classification.MultiSNPClassifier, ridge=1e-3)
+    agreement = (model.fit_predict(X, targets) == targets).mean()
+    assert agreement["real"] == 1
+    assert agreement["noise"] < 0.68

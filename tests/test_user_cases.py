@@ -159,10 +159,18 @@ def test_gaps_are_bridged(cls):
     model = fit(make(cls), X, Y)
     gappy, bridged = X_TEST.copy(), X_TEST.copy()
     gappy[:, 0, 5], bridged[:, 0, 5] = np.nan, X_TEST[:, 0, [4, 6]].mean(axis=1)
-    gappy[0, 1], bridged[0, 1] = np.nan, model.scaler_.centre[1]
+    gappy[0, 1], bridged[0, 1] = np.nan, Scaler.fit(Cases(X)).centre[1]
     assert_alike(cls, output(model, gappy), output(model, bridged))
     assert np.isnan(gappy).sum() == 12 + 40
     assert np.isfinite(output(fit(make(cls), gappy, Y_TEST), gappy)).all()
+
+
+def test_a_fault_is_a_gap_but_a_new_level_is_not():
+    scaler, case = Scaler.fit(Cases(X)), X[:1].copy()
+    case[0, 0, 5], case[0, 0, 20:] = -1e6, 1e6
+    scaled = scaler(Cases(case).pack(np.arange(1))).values[0]
+    assert scaled[5] == pytest.approx((scaled[4] + scaled[6]) / 2)
+    assert scaled[20:].min() > 20
 
 
 def test_scaling_keeps_rare_events_and_drops_padding():
@@ -228,9 +236,10 @@ def test_every_pandas_form_gives_the_result_of_arrays(cls):
     model = fit(make(cls), X, Y)
     expected = output(model, X_TEST)
     forms = [convert_to(X_TEST, "pd-multiindex")]
+    named = forms[0].astype("Float64").rename(lambda case: f"id{20 - case}", level=0)
+    forms.append(named.reset_index().set_index(named.index.names))
     if toolkit(cls) == "sktime":
         forms.append(convert_to(X_TEST, "nested_univ"))
-        forms.append(forms[0].astype("Float64").rename(lambda case: f"id{20 - case}", level=0))
         forms.append(as_input(model, list(X_TEST)))
     else:
         forms.append([pd.DataFrame(case) for case in X_TEST])
@@ -246,6 +255,9 @@ def test_named_channels_may_come_in_another_order(cls):
     method = next(m for m in ("predict_proba", "transform", "predict") if hasattr(model, m))
     swapped = getattr(model, method)([frame[["y", "x"]] for frame in frames])
     np.testing.assert_array_equal(swapped, output(model, X))
+    renamed = [frame.set_axis(["y", "x"], axis=1) for frame in frames]
+    after_refit = getattr(fit(model, X, Y), method)(renamed)
+    np.testing.assert_array_equal(after_refit, output(model, X))
 
 
 @each(("MultiSNPClassifier", "MultiSNPRegressor"))
@@ -253,3 +265,24 @@ def test_a_size_past_the_limit_is_refused_at_once(cls):
     X, y = waves(20_002, length=4, channels=1)
     with pytest.raises(ValueError, match=r"20,000 .* n_features"):
         fit(make(cls, n_features=50_000), X, y)
+
+
+def test_the_height_of_a_rare_spike_is_kept():
+    rng, y = np.random.default_rng(0), np.arange(120) % 2
+    X = rng.normal(0, 0.1, (120, 1, 150))
+    X[np.arange(120), 0, rng.integers(150, size=120)] += np.where(y, 40, 20)
+    model = sktime_snp.aeon.MultiSNPClassifier(random_state=0).fit(X[:60], y[:60])
+    assert model.score(X[60:], y[60:]) > 0.9
+
+
+@each("Classifier")
+def test_a_missing_label_is_named(cls):
+    with pytest.raises(ValueError, match="y is missing for case 2"):
+        make(cls).fit(X, pd.Series(["a", "b", None] * 8))
+
+
+@each(networks=False)
+def test_narrow_numpy_integers_as_parameters(cls):
+    plain = make(cls)
+    narrow = {k: np.int16(v) for k, v in plain.get_params().items() if type(v) is int}
+    np.testing.assert_array_equal(*(output(fit(m, X, Y), X) for m in (plain, make(cls, **narrow))))

@@ -8,9 +8,9 @@ from aeon.classification import BaseClassifier
 from aeon.clustering import BaseClusterer
 from aeon.regression import BaseRegressor
 from aeon.transformations.collection import BaseCollectionTransformer
-from aeon.utils.conversion import convert_collection
 
 from sktime_snp._adapters.calls import ClassifierCalls, ClustererCalls, RegressorCalls
+from sktime_snp._adapters.frames import numbers, split_long
 from sktime_snp._core.parallel import count_threads
 from sktime_snp._core.series import Cases
 
@@ -28,11 +28,14 @@ class AeonCollectionAdapter:
 
     def _preprocess_collection(self: Any, X: Any, store_metadata: bool = True) -> Cases:
         if isinstance(X, list):
-            X = [np.atleast_2d(case) for case in X]
+            X = [
+                numbers(case) if isinstance(case, pd.DataFrame) else np.atleast_2d(case)
+                for case in X
+            ]
         elif isinstance(X, np.ndarray) and X.ndim == 2:
             X = X[:, None]
         elif isinstance(X, pd.DataFrame):
-            X = convert_collection(X, "np-list")
+            X = split_long(X) if X.index.nlevels == 2 else numbers(X)[:, None]
         elif not isinstance(X, np.ndarray) or X.ndim != 3:
             raise TypeError(
                 "X must be a (case, channel, time) array, a (case, time) array, a list of cases "

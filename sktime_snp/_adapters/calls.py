@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 
 class ClassifierCalls:
@@ -27,9 +28,13 @@ class ClassifierCalls:
         return self.classes_[probabilities.argmax(axis=1)]
 
     def _indices(self: Any, y: np.ndarray) -> np.ndarray:
-        y = np.asarray(y)
-        _refuse_where(y != y, "missing")
-        return np.searchsorted(self.classes_, y)
+        return np.searchsorted(self.classes_, np.asarray(y))
+
+    def _check_y(self, y: Any = None, *args: Any, **kwargs: Any) -> Any:
+        # Both toolkits would fail on sorting the labels, without saying why.
+        if np.ndim(y):
+            _refuse_where(np.c_[np.asarray(pd.isna(y))].any(axis=1), "missing")
+        return super()._check_y(y, *args, **kwargs)  # type: ignore[misc]
 
 
 class RegressorCalls:

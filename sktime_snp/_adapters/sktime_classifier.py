@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sktime.classification.base import BaseClassifier
 
 from sktime_snp._adapters.calls import ClassifierCalls
@@ -42,6 +43,14 @@ class SktimeClassifier(ClassifierCalls, SktimePanelAdapter, BaseClassifier):
             estimator.fit(X, y)
         finally:
             del estimator._out_of_sample
-        if not results:  # one class, or several targets: sktime did not call `_fit`
+        if estimator._is_vectorized:  # several targets, each with its own clone
+            answer = getattr(self, f"fit_{method}")
+            columns = {
+                name: answer(X, column, change_state=False)
+                for name, column in pd.DataFrame(y).items()
+            }
+            frame = pd.concat({name: pd.DataFrame(part) for name, part in columns.items()}, axis=1)
+            return frame.droplevel(1, axis=1) if method == "predict" else frame
+        if not results:  # one class, so sktime did not call `_fit`
             return getattr(estimator, method)(X)
         return results[0] if method == "predict_proba" else estimator.classes_[results[0].argmax(1)]

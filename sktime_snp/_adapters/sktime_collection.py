@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sktime_snp._adapters.frames import numbers, split_long, stack_cells
 from sktime_snp._adapters.sktime_base import SktimeAdapter
 from sktime_snp._core.series import Cases
 
@@ -23,23 +24,18 @@ TAGS = {
 class SktimeCollectionAdapter(SktimeAdapter):
     """Reads every pandas form itself, since sktime's converters cost more than a fit."""
 
-    _channel_names: list[Any] | None = None
-
     def _cases(self, X: Any, fitting: bool = False) -> Cases:
+        if fitting:
+            first = X[0] if isinstance(X, list) else X
+            self._channel_names = list(getattr(first, "columns", []))
         if isinstance(X, np.ndarray):
             return Cases(X)
-        first = X[0] if isinstance(X, list) else X
-        if fitting:
-            self._channel_names = list(first.columns)
-        names = self._channel_names or list(first.columns)
         if isinstance(X, list):
-            return Cases([_values(_in_order(frame, names)).T for frame in X])
-        X = _in_order(X, names)
-        if X.index.nlevels == 1:
-            return Cases([_stack(cells) for cells in X.to_numpy()])
-        case_of_row = pd.factorize(X.index.get_level_values(0))[0]
-        values = _values(X)[np.argsort(case_of_row, kind="stable")]
-        return Cases(np.split(values.T, np.cumsum(np.bincount(case_of_row))[:-1], axis=1))
+            names = self._channel_names or list(X[0].columns)
+            return Cases([numbers(_in_order(frame, names)).T for frame in X])
+        X = _in_order(X, self._channel_names)
+        is_nested = X.index.nlevels == 1
+        return Cases([stack_cells(row) for row in X.to_numpy()] if is_nested else split_long(X))
 
 
 class SktimePanelAdapter(SktimeCollectionAdapter):
@@ -57,17 +53,3 @@ def _in_order(frame: pd.DataFrame, names: list[Any]) -> pd.DataFrame:
     """Channels that have the names seen in `fit` are matched by name, and others by position."""
     columns = frame.columns.tolist()
     return frame[names] if columns != names and set(columns) == set(names) else frame
-
-
-def _values(data: pd.DataFrame | pd.Series) -> np.ndarray:
-    values = data.to_numpy()
-    return np.where(pd.isna(values), np.nan, values) if values.dtype == object else values
-
-
-def _stack(cells: np.ndarray) -> np.ndarray:
-    """One case from the cells of a nested frame. A shorter channel ends in a gap."""
-    channels = [_values(cell) if isinstance(cell, pd.Series) else np.ravel(cell) for cell in cells]
-    case = np.full((len(channels), max(map(len, channels))), np.nan)
-    for row, channel in zip(case, channels, strict=True):
-        row[: len(channel)] = channel
-    return case

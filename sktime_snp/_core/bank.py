@@ -123,7 +123,7 @@ class Bank:
 
 
 def count_groups(n_features: int) -> int:
-    return max(1, n_features // GROUP_FEATURES)
+    return max(1, int(n_features) // GROUP_FEATURES)
 
 
 def _choose_channels(n_channels: int, rng: np.random.Generator) -> list[int]:

@@ -77,7 +77,7 @@ def count_threads(n_jobs: int | None) -> int:
     if n_jobs is None:
         n_jobs = get_active_backend()[1] or 1
     if n_jobs > 0:
-        return n_jobs
+        return int(n_jobs)
     # joblib and Dask tell their workers their share through this variable.
     share = os.environ.get("OMP_NUM_THREADS", "")
     return max(1, (int(share) if share.isdigit() else cpu_count()) + 1 + n_jobs)

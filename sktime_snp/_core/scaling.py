@@ -12,8 +12,16 @@ from sktime_snp._core.series import CHUNK_VALUES, Cases, Packed
 SAMPLE_STEPS = 2**16
 #: The share of each tail that cannot move the statistics.
 TAIL = 0.01
-#: Past this many standard deviations, values are compressed into as many again.
-LINEAR_RANGE = 6.0
+#: Past the first, in standard deviations, values grow as a logarithm; past the second, not at all.
+#: A wild value then does little harm, and a real spike still shows its height.
+LINEAR_RANGE, FULL_RANGE = 6.0, 1e4
+#: Past the first a value is a spike. Past the second it is a fault, unless the training data
+#: climbs that far through spikes, as a heavy tail does.
+SPIKE, FAULT = 30.0, 1000.0
+#: A fault is outnumbered by ordinary values within this many steps.
+NEARBY = 3
+#: Spikes in this share of the cases are the signal, and set the channel's scale.
+RECURRING = 0.9
 
 
 @saved_as("scaler")
@@ -23,6 +31,8 @@ class Scaler:
 
     centre: np.ndarray
     gain: np.ndarray
+    #: Scaled values beyond this are read as gaps.
+    fault: np.ndarray
 
     @classmethod
     def fit(cls, cases: Cases) -> "Scaler":
@@ -31,8 +41,18 @@ class Scaler:
         # Scattered rather than evenly spaced, in case the classes take turns.
         rows = np.sort(np.random.default_rng(0).choice(len(cases), count, replace=False))
         sample = np.hstack([cases.pack(chunk).values for chunk in cases.chunks(rows)])
-        sample.sort()
-        return cls(*_statistics(sample, cases.low, cases.high))
+        centre, gain = _statistics(np.sort(sample), cases.low, cases.high)
+        fault = np.full(cases.n_channels, FAULT)
+        starts = np.cumsum(cases.lengths[rows]) - cases.lengths[rows]
+        for channel in np.flatnonzero(cases.high - cases.low > SPIKE / np.maximum(gain, 1e-300)):
+            sizes = np.abs(sample[channel] - centre[channel]) * gain[channel]
+            sizes[~(sizes < FAULT)] = 0
+            peaks = np.maximum.reduceat(sizes, starts)
+            if peaks.max() > SPIKE:
+                fault[channel] = np.inf
+            if (usual_peak := np.quantile(peaks, 1 - RECURRING)) > SPIKE:
+                gain[channel] *= LINEAR_RANGE / 2 / usual_peak
+        return cls(centre, gain, fault)
 
     def check(self, cases: Cases) -> None:
         if cases.n_channels != len(self.centre):
@@ -43,7 +63,9 @@ class Scaler:
 
     def __call__(self, raw: Packed) -> Packed:
         """Scaled float32 values with no NaN: gaps are bridged, and a missing channel is zero."""
-        return Packed(_scale(raw.values, raw.bounds, self.centre, self.gain), raw.bounds)
+        return Packed(
+            _scale(raw.values, raw.bounds, self.centre, self.gain, self.fault), raw.bounds
+        )
 
 
 @kernel
@@ -70,19 +92,35 @@ def _statistics(
 
 
 @kernel
-def _scale(raw: np.ndarray, bounds: np.ndarray, centre: np.ndarray, gain: np.ndarray) -> np.ndarray:
+def _scale(
+    raw: np.ndarray, bounds: np.ndarray, centre: np.ndarray, gain: np.ndarray, fault: np.ndarray
+) -> np.ndarray:
     scaled = np.empty(raw.shape, np.float32)
     for channel in range(len(raw)):
         gaps = False
         for t in range(raw.shape[1]):
             value = (raw[channel, t] - centre[channel]) * gain[channel]
-            squeezed = np.copysign(LINEAR_RANGE * (2 - LINEAR_RANGE / abs(value)), value)
-            scaled[channel, t] = squeezed if abs(value) > LINEAR_RANGE else value
+            if abs(value) > fault[channel] and not _has_company(
+                raw[channel], bounds, t, centre[channel]
+            ):
+                value = np.nan
+            elif abs(value) > LINEAR_RANGE:
+                beyond = min(abs(value), FULL_RANGE) - LINEAR_RANGE
+                value = np.copysign(LINEAR_RANGE + 2 * np.log1p(beyond / 2), value)
+            scaled[channel, t] = value
             gaps |= np.isnan(value)
         if gaps:
             for case in range(len(bounds) - 1):
                 _bridge(scaled[channel, bounds[case] : bounds[case + 1]])
     return scaled
+
+
+@kernel
+def _has_company(values: np.ndarray, bounds: np.ndarray, t: int, centre: float) -> bool:
+    """Whether most of its case's nearby values are as far out: a new level, not a fault."""
+    case = np.searchsorted(bounds, t, side="right") - 1
+    nearby = values[max(t - NEARBY, bounds[case]) : min(t + NEARBY + 1, bounds[case + 1])]
+    return 2 * np.sum(np.abs(nearby - centre) > abs(values[t] - centre) / 10) > len(nearby)
 
 
 @kernel

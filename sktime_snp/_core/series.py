@@ -9,6 +9,7 @@ from sktime_snp._core.compiled import kernel
 
 #: Values converted at a time, so that a memory-mapped array is never copied whole.
 CHUNK_VALUES = 2**21
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +71,15 @@ class Cases:
         """The cases at `rows`, as views of the same data."""
         return Cases([self._X[row] for row in rows])
 
+    def distinct(self, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that first show each (case, target), and each row's place among them."""
+        chunks = map(self.pack, self.chunks(np.arange(len(self))))
+        hashes = np.concatenate([_hashes(chunk.values, chunk.bounds) for chunk in chunks])
+        # Adding zero turns -0.0 into 0.0.
+        keys = hashes * _MULTIPLIER + (y + 0.0).view(np.uint64)
+        _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+        return np.unique(first[group], return_inverse=True)
+
     def _stored_lengths(self) -> np.ndarray:
         shapes = [self._X.shape[1:]] if isinstance(self._X, np.ndarray) else map(np.shape, self._X)
         lengths = []
@@ -113,6 +123,20 @@ def _copy_real(target: np.ndarray, source: np.ndarray) -> None:
     target[...] = source
     if np.ma.is_masked(source):
         target[np.ma.getmaskarray(source)] = np.nan
+
+
+@kernel
+def _hashes(values: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """A 64-bit hash of each case."""
+    bits, hashes = values.view(np.uint64), np.ones(len(bounds) - 1, np.uint64)
+    for case in range(len(hashes)):
+        mixed = hashes[case]
+        for channel in range(len(bits)):
+            for word in bits[channel, bounds[case] : bounds[case + 1]]:
+                mixed = (mixed ^ word ^ (word >> np.uint64(32))) * _MULTIPLIER
+                mixed ^= mixed >> np.uint64(29)
+        hashes[case] = mixed
+    return hashes
 
 
 @kernel

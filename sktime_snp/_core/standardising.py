@@ -11,15 +11,14 @@ from sktime_snp._core.saving import saved_as
 @saved_as("standardiser")
 @dataclass(frozen=True, eq=False)
 class Standardiser:
-    """Computes ``(features - mean) * gain``, cut off at ±`limit`."""
+    """Computes ``(features - mean) * gain``."""
 
     mean: np.ndarray
     gain: np.ndarray
-    limit: float = np.inf
 
     def apply(self, features: np.ndarray) -> np.ndarray:
         """Standardise float32 `features` in place, and return them."""
-        _standardise(features, self.mean, self.gain, np.float32(self.limit))
+        _standardise(features, self.mean, self.gain)
         return features
 
 
@@ -40,8 +39,8 @@ def column_moments(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
-def _standardise(features: np.ndarray, mean: np.ndarray, gain: np.ndarray, limit: float) -> None:
+def _standardise(features: np.ndarray, mean: np.ndarray, gain: np.ndarray) -> None:
     for case in range(len(features)):
         row = features[case]
         for j in range(len(row)):
-            row[j] = min(max((row[j] - mean[j]) * gain[j], -limit), limit)
+            row[j] = (row[j] - mean[j]) * gain[j]

@@ -36,7 +36,7 @@ class Clustering(BankFeatures, Transformation):
         rng = self._begin_fit()
         rules.whole(1, len(cases)).check("n_clusters", self.n_clusters)
         features = self._fit_features(cases)
-        rank = min(max(MIN_COMPONENTS, self.n_clusters), *features.shape)
+        rank = min(max(MIN_COMPONENTS, int(self.n_clusters)), *features.shape)
         self.components_ = main_directions(features, rank, rng)
         is_whole = len(features) == len(cases)
         points = _embed(self.components_, features) if is_whole else self._points(cases)

@@ -58,7 +58,7 @@ class LastStateFeatures(Features):
         self._noise_seed = int(rng.integers(2**63))
         automatic = INPUT_DRIVE / cases.n_channels**0.5
         self.reservoir_ = NSNPReservoir(
-            self.n_units,
+            int(self.n_units),
             alpha=self.alpha,
             beta=self.beta,
             sr=self.spectral_radius,
@@ -70,7 +70,7 @@ class LastStateFeatures(Features):
             seed=int(rng.integers(2**63)),
         )
         self.reservoir_.initialize(None)
-        return self.n_units * (1 + self.bidirectional)
+        return self.reservoir_.units * (1 + self.bidirectional)
 
     def _last_states(self, training: bool) -> LastStates:
         noise = self.noise if training else 0.0
@@ -80,7 +80,7 @@ class LastStateFeatures(Features):
         return self._last_states(training)
 
     def _chunk_cases(self, length: float) -> int:
-        return BATCH * int(np.clip(2**17 / (length * self.n_units), 1, 64))
+        return BATCH * int(np.clip(2**17 / (length * self.reservoir_.units), 1, 64))
 
     def _size_advice(self) -> str:
         return "Lower n_units"
@@ -113,7 +113,7 @@ class ModelSpaceFeatures(LastStateFeatures):
 
     def _fit_encoder(self, cases: Cases, rng: np.random.Generator) -> int:
         super()._fit_encoder(cases, rng)
-        width, self.basis_ = min(self.rank or self.n_units, self.n_units), None
+        width, self.basis_ = int(min(self.rank or self.n_units, self.n_units)), None
         if width < self.n_units:
             size = int(np.clip(BASIS_STEPS / cases.lengths.mean(), BATCH, 8 * BATCH))
             rows = sample_rows(len(cases), size - size % BATCH, rng)
@@ -123,7 +123,9 @@ class ModelSpaceFeatures(LastStateFeatures):
 
     def _encoder(self, training: bool = False) -> Encoder:
         shared = vars(self._last_states(training))
-        return ModelSpaces(**shared, basis=self.basis_, ridge=self.model_ridge, n_drop=self.n_drop)
+        return ModelSpaces(
+            **shared, basis=self.basis_, ridge=self.model_ridge, n_drop=int(self.n_drop)
+        )
 
     def _size_advice(self) -> str:
         return "Lower rank"

@@ -21,6 +21,8 @@ from sktime_snp._models.features import Features, sample_rows
 
 #: Training features are kept if they are this few, or needed together; otherwise they stream.
 KEPT_VALUES = 2**27
+#: Stands for a probability of zero, so that class weights never leave a case with no class.
+LEAST_LOGIT = -700.0
 
 ESTIMATOR = rules.Rule(
     "a scikit-learn estimator", lambda value: hasattr(value, "fit") and not isinstance(value, type)
@@ -92,75 +94,90 @@ class Supervised(Features):
 
         return stream
 
-    def _fit_users_readout(self, cases: Cases, y: np.ndarray, **options: Any) -> None:
+    def _fit_users_readout(self, cases: Cases, y: np.ndarray) -> None:
         rng = self._start(cases)
         readout = clone(self.readout)
         for name, value in readout.get_params().items():
             if name.endswith("random_state") and value is None:
                 readout.set_params(**{name: int(rng.integers(2**31))})
         features = self._fit_standardiser(cases, np.arange(len(cases)))
-        self.readout_ = readout.fit(features, y, **options)
+        self.readout_ = readout.fit(features, y)
+
+
+def _merge_copies(cases: Cases, y: np.ndarray) -> tuple[Cases, np.ndarray, np.ndarray]:
+    """The distinct cases, their targets, and each case's place among them.
+
+    Left out on its own, a case would be predicted by its copy, and the penalty would vanish.
+    """
+    rows, places = cases.distinct(y)
+    return cases if len(rows) == len(cases) else cases.subset(rows), y[rows], places
 
 
 @dataclass(eq=False, repr=False)
 class FeatureClassification(Supervised, Classification):
-    """Ridge on one-hot labels, then a softmax whose `sharpness_` suits the left-out scores."""
+    """Ridge on one-hot labels, then a softmax whose `sharpness_` suits the left-out scores.
+
+    `class_weights_` multiply the probabilities, by Bayes' rule. As weights of the cases they would
+    do little, since a ridge with more features than cases fits every case anyway.
+    """
 
     def _fit_labels(self, cases: Cases, labels: np.ndarray, classes: np.ndarray) -> None:
+        self._fit_class_weights(labels, classes)
         if self.readout is None:
-            self._fit_scores(cases, labels, classes, score_all=False)
-            return
-        options = {}
-        if self.class_weight is not None:
-            self._check_parameters()
-            options["sample_weight"] = self._class_weights(labels, classes)[labels]
-        self._fit_users_readout(cases, labels, **options)
-        self._n_outputs = len(classes)
+            self._fit_scores(cases, labels, len(classes), score_all=False)
+        else:
+            self._fit_users_readout(cases, classes[labels])
+            self._readout_columns = np.unique(labels)
 
     def _fit_labels_out_of_sample(
         self, cases: Cases, labels: np.ndarray, classes: np.ndarray
     ) -> np.ndarray:
         if self.readout is not None:
             return super()._fit_labels_out_of_sample(cases, labels, classes)
-        return self._softmax(self._fit_scores(cases, labels, classes, score_all=True))
+        self._fit_class_weights(labels, classes)
+        left_out, places = self._fit_scores(cases, labels, len(classes), score_all=True)
+        return self._weighted_softmax(self.sharpness_ * left_out.all_scores[places])
+
+    def _fit_class_weights(self, labels: np.ndarray, classes: np.ndarray) -> None:
+        self._check_parameters()
+        self.class_weights_ = self._class_weights(labels, classes)
 
     def _fit_scores(
-        self, cases: Cases, labels: np.ndarray, classes: np.ndarray, score_all: bool
-    ) -> np.ndarray:
-        self._check_parameters()
-        class_weights = self._class_weights(labels, classes)
-        # Leave-one-out scores divide by the weight.
-        weights = np.maximum(class_weights, 1e-9 * class_weights.max())[labels]
+        self, cases: Cases, labels: np.ndarray, n_classes: int, score_all: bool
+    ) -> tuple[LeftOut, np.ndarray]:
+        sizes = np.bincount(labels, minlength=n_classes)
+        cases, labels, places = _merge_copies(cases, labels)
+        copies = np.bincount(places)
 
         def one_hot(rows: Rows) -> np.ndarray:
-            return (labels[rows, None] == np.arange(len(classes))).astype(np.float32)
+            return (labels[rows, None] == np.arange(n_classes)).astype(np.float32)
 
-        rows, scores, all_scores = self._fit_ridge(cases, one_hot, weights, score_all)
+        left_out = self._fit_ridge(cases, one_hot, copies, score_all)
         # A case that is alone in its class says nothing about how sure the model may be.
-        usable = np.bincount(labels)[labels[rows]] > 1
-        sizes, rows = np.bincount(labels, weights, len(classes)), rows[usable]
-        self.sharpness_ = fit_sharpness(scores[usable], labels[rows], weights[rows], sizes)
-        return all_scores
+        usable = np.bincount(labels)[labels[left_out.rows]] > 1
+        rows = left_out.rows[usable]
+        self.sharpness_ = fit_sharpness(left_out.scores[usable], labels[rows], copies[rows], sizes)
+        return left_out, places
 
-    def _softmax(self, scores: np.ndarray) -> np.ndarray:
-        return softmax(self.sharpness_ * scores, axis=1)
+    def _weighted_softmax(self, logits: np.ndarray) -> np.ndarray:
+        with np.errstate(divide="ignore"):
+            return softmax(logits + np.log(self.class_weights_), axis=1)
 
     def _probabilities(self, cases: Cases) -> np.ndarray:
         if self.readout is None:
-            return self._softmax(self._features(cases, head=self.readout_))
-        head = partial(_users_probabilities, self.readout_, self._n_outputs)
-        return self._features(cases, head=head)
+            logits = self.sharpness_ * self._features(cases, head=self.readout_)
+        else:
+            logits = np.full((len(cases), len(self.class_weights_)), LEAST_LOGIT)
+            head = partial(_users_logits, self.readout_)
+            logits[:, self._readout_columns] = self._features(cases, head=head)
+        return self._weighted_softmax(logits)
 
 
-def _users_probabilities(readout: Any, n_classes: int, features: np.ndarray) -> np.ndarray:
+def _users_logits(readout: Any, features: np.ndarray) -> np.ndarray:
     if hasattr(readout, "predict_proba"):
-        known = readout.predict_proba(features)
-    else:
-        scores = readout.decision_function(features).astype(float)
-        known = softmax(np.c_[-scores, scores] if scores.ndim == 1 else scores, axis=1)
-    probabilities = np.zeros((len(features), n_classes))
-    probabilities[:, readout.classes_] = known
-    return probabilities
+        return np.log(np.maximum(readout.predict_proba(features), np.exp(LEAST_LOGIT)))
+    scores = readout.decision_function(features).astype(float)
+    return np.c_[-scores, scores] if scores.ndim == 1 else scores
 
 
 @dataclass(eq=False, repr=False)
@@ -169,20 +186,23 @@ class FeatureRegression(Supervised, Regression):
 
     def _fit_targets(self, cases: Cases, targets: np.ndarray) -> None:
         if self.readout is None:
-            self._fit_estimates(cases, targets, score_all=False)
+            self._fit_scores(cases, targets, score_all=False)
         else:
             self._fit_users_readout(cases, targets)
 
     def _fit_targets_out_of_sample(self, cases: Cases, targets: np.ndarray) -> np.ndarray:
         if self.readout is not None:
             return super()._fit_targets_out_of_sample(cases, targets)
-        return self._fit_estimates(cases, targets, score_all=True)
+        left_out, places = self._fit_scores(cases, targets, score_all=True)
+        return self._unscale(left_out.all_scores[places])
 
-    def _fit_estimates(self, cases: Cases, targets: np.ndarray, score_all: bool) -> np.ndarray:
+    def _fit_scores(
+        self, cases: Cases, targets: np.ndarray, score_all: bool
+    ) -> tuple[LeftOut, np.ndarray]:
+        cases, targets, places = _merge_copies(cases, targets)
         self.target_mean_, self.target_scale_ = targets.mean(), targets.std() or 1.0
         scaled = (targets[:, None] - self.target_mean_) / self.target_scale_
-        left_out = self._fit_ridge(cases, scaled.__getitem__, np.ones(len(cases)), score_all)
-        return self._unscale(left_out.all_scores)
+        return self._fit_ridge(cases, scaled.__getitem__, np.bincount(places), score_all), places
 
     def _unscale(self, scores: np.ndarray) -> np.ndarray:
         return self.target_mean_ + self.target_scale_ * scores[:, 0]

@@ -111,10 +111,10 @@ class NSNPReservoir(Saved, Node):
         self.Win, self.W, self.Wout, self.bias = Win, W, Wout, bias
         self.output, self.dtype, self.name = output, dtype, name
         self.input_dim = Win.shape[-1] if input_dim is None and is_array(Win) else input_dim
-        self.output_dim = self.units
         self.rng = rand_generator(seed)
         for parameter, rule in RULES.items():
             rule.check(parameter, getattr(self, parameter))
+        self.units = self.output_dim = int(self.units)
 
     def initialize(self, x: NodeInput | None, y: None = None) -> None:
         """Draw the weights that were not given, and zero the state."""
@@ -130,6 +130,9 @@ class NSNPReservoir(Saved, Node):
         if self.output == "spikes":
             self.Wout = self._input_matrix("Wout", output_rng)
             self.state["u"] = np.zeros(self.units, self.dtype)
+        for name in ("Win", "W", "bias"):
+            if not np.isfinite(np.sum(getattr(self, name))):
+                raise ValueError(f"{name} has NaN or infinity; check it, and what scales it.")
         self.initialized = True
 
     def _input_matrix(self, name: str, rng: np.random.Generator) -> Any:

@@ -49,5 +49,12 @@ def as_cases(estimator: Any, X: Any) -> Cases:
 
 def as_case(estimator: Any, x: Any) -> np.ndarray:
     """One case as (channel, time), without its padding."""
-    cases = as_cases(estimator, [x if isinstance(x, pd.DataFrame) else np.asarray(x)])
+    if isinstance(x, pd.Series) and np.ndim(x.iloc[0]):  # a row of sktime's nested frame
+        x = x.to_frame().T
+    if isinstance(x, pd.DataFrame):
+        cases = as_cases(estimator, x if np.ndim(x.iloc[0, 0]) else [x])
+    else:
+        cases = as_cases(estimator, [np.asarray(x)])
+    if len(cases) != 1:
+        raise ValueError(f"This plot takes one case, got {len(cases)}.")
     return cases.pack(np.arange(1)).values

@@ -88,6 +88,8 @@ def plot_evidence(classifier: Any, x: Any, *, ax: Axes | None = None) -> Axes:
     ``ax.images[0].get_array()[0]``. It suits MultiSNP, and works for our other classifiers.
     """
     check_model(classifier, "_probabilities", "a classifier")
+    if len(classifier.classes_) < 2:
+        raise ValueError("The classifier was fitted on one class, so nothing drives its answer.")
     case = as_case(classifier, x)
     predicted, evidence = occlusion_evidence(classifier._probabilities, case)
     ax = axes_or_new(ax)

@@ -1,0 +1,23 @@
+"""The README's picture of accuracy against time, from the rows of ``multisnp_speed``."""
+
+import matplotlib.pyplot as plt
+import pandas as pd
+
+from benchmarks.harness import THREADS, options
+
+if __name__ == "__main__":
+    args = options(__doc__).parse_args()
+    frame = pd.read_csv(args.out / "multisnp_speed.csv", index_col=0)
+    figure, ax = plt.subplots(figsize=(7, 3.1), layout="constrained")
+    for model in (column for column in frame if not column.endswith("accuracy")):
+        point = frame[model].sum(), 100 * frame[f"{model} accuracy"].mean()
+        colour = "crimson" if model.startswith("MultiSNP") else "dimgray"
+        ax.scatter(*point, color=colour, s=60)
+        label = model.replace(" 10,000", ", 10,000 features")
+        ax.annotate(label, point, (0, 8), textcoords="offset points", ha="center", color=colour)
+    ax.set(xscale="log", ylabel="mean accuracy (%)")
+    ax.set_xlabel(f"seconds to fit and predict {len(frame)} UCR and UEA sets, on {THREADS} threads")
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.margins(0.18)
+    ax.spines[["top", "right"]].set_visible(False)
+    figure.savefig(args.out / "accuracy_against_time.png", dpi=120)
