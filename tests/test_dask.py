@@ -65,7 +65,10 @@ def test_backtests(client, name):
     model = make(getattr(forecasting, name))
     splitter = ExpandingWindowSplitter([1, 2], initial_window=300, step_length=50)
     expected, before = evaluate(model, splitter, SERIES), tasks_done(client).sum()
-    actual = evaluate(model, splitter, SERIES, backend="dask")
+    with parallel_config(backend="dask"):
+        actual = evaluate(
+            model, splitter, SERIES, backend="joblib", backend_params={"backend": None}
+        )
     np.testing.assert_allclose(actual.iloc[:, 0], expected.iloc[:, 0], rtol=1e-5)
     assert tasks_done(client).sum() > before
 

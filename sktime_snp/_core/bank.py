@@ -114,7 +114,7 @@ class Bank:
         n_groups = len(self.delays)
         out = np.empty((len(series), n_groups, GROUP_FEATURES), np.float32)
         # A loaded array may be read-only, which Numba would compile for separately.
-        arrays = [np.require(array, requirements="CW") for array in vars(self).values()]
+        arrays = [np.require(array, requirements=["C", "W"]) for array in vars(self).values()]
         step = max(1, CALL_STEPS // series.values.shape[1])
         for first in range(0, n_groups, step):
             groups = (first, min(first + step, n_groups))

@@ -63,7 +63,11 @@ class Batch:
         """
         weights, series, units = self._weights, self._series, self._units
         width = units if basis is None else len(basis)
-        rows = np.zeros((0, units), np.float32) if basis is None else np.require(basis, "f", "CW")
+        rows = (
+            np.zeros((0, units), np.float32)
+            if basis is None
+            else np.require(basis, "f", ["C", "W"])
+        )
         cost = len(weights.synapses) + weights.Win.size + rows.size + 30 * units
         widest = units if self._noise else max(width, 1)
         block = max(1, min(CALL_VALUES // (BATCH * widest), CALL_OPERATIONS // cost))

@@ -14,7 +14,7 @@ DENSE_CONNECTIVITY = 0.35
 def run_series(weights: Weights, x: np.ndarray, state: np.ndarray) -> np.ndarray:
     """States u(1), ..., u(T) for the inputs `x` (time, channels), from u(0) = `state`."""
     units, dtype = len(weights.bias), weights.bias.dtype
-    x = np.require(x, dtype, "CW")
+    x = np.require(x, dtype, ["C", "W"])
     states = np.empty((len(x) + 1, units), dtype)
     states[0] = state
     steps = max(1, CALL_OPERATIONS // (len(weights.synapses) + weights.Win.size + 30 * units))

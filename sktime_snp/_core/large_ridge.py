@@ -30,7 +30,7 @@ class LargeSolver:
         sampled = problem.features(sample)
         self._constant = float(np.sqrt(np.einsum("ij,ij->i", sampled, sampled).mean())) or 1.0
         order = min(len(self._root), problem.n_features + 1)
-        self._gram = np.zeros((order, order), problem.dtype, order="F")
+        self._gram: np.ndarray = np.zeros((order, order), problem.dtype, order="F")
         self._moments = self._root * problem.targets(slice(None)) if self._is_dual else 0.0
         add_products = linalg.get_blas_funcs("syrk", dtype=problem.dtype)
         for block in self._dual_blocks() if self._is_dual else self._primal_blocks():

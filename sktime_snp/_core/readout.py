@@ -73,7 +73,7 @@ class _SmallSolver:
     """The dual form on some rows, with each feature multiplied by its gain."""
 
     def __init__(self, problem: Problem, rows: Rows, gains: np.ndarray | None = None) -> None:
-        self.features = problem.features(rows).astype(problem.dtype, copy=False)
+        self.features: np.ndarray = problem.features(rows).astype(problem.dtype, copy=False)
         self.targets, self._gains = problem.targets(rows), gains
         self._root = np.sqrt(problem.weights[rows])[:, None]
         gram = np.zeros((len(self._root), len(self._root)))

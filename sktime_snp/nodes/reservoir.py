@@ -1,7 +1,7 @@
 """The NSNP reservoir as a reservoirpy node."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from reservoirpy import Node
@@ -114,7 +114,7 @@ class NSNPReservoir(Saved, Node):
         self.rng = rand_generator(seed)
         for parameter, rule in RULES.items():
             rule.check(parameter, getattr(self, parameter))
-        self.units = self.output_dim = int(self.units)
+        self.units = self.output_dim = int(cast(int, self.units))
 
     def initialize(self, x: NodeInput | None, y: None = None) -> None:
         """Draw the weights that were not given, and zero the state."""

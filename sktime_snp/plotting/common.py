@@ -26,7 +26,12 @@ def add_legend(ax: Axes, handles: Sequence[Any], labels: Sequence[Any]) -> None:
 def draw_signed(ax: Axes, values: np.ndarray, **options: Any) -> Any:
     """An image whose zero is white."""
     limit = np.abs(values).max() or 1
-    style = {"cmap": "RdBu_r", "aspect": "auto", "origin": "lower", "interpolation": "nearest"}
+    style: dict[str, Any] = {
+        "cmap": "RdBu_r",
+        "aspect": "auto",
+        "origin": "lower",
+        "interpolation": "nearest",
+    }
     return ax.imshow(values, vmin=-limit, vmax=limit, **style | options)
 
 

@@ -65,13 +65,18 @@ def plot_representations(model: Any, X: Any, y: Any = None, *, ax: Axes | None =
     if labels.shape != (len(features),):
         raise ValueError(f"y must have one value for each of {len(features)} cases.")
     centred = features - features.mean(axis=0)
-    points = centred @ main_directions(centred, 2, np.random.default_rng(0)).T
+    first, second = main_directions(centred, 2, np.random.default_rng(0)) @ centred.T
     ax, classes = axes_or_new(ax, height=4.5), np.unique(labels)
     if labels.dtype.kind == "f" and len(classes) > MAX_LEGEND:
-        ax.figure.colorbar(ax.scatter(*points.T, c=labels, s=18), ax=ax, label="target")
+        ax.figure.colorbar(ax.scatter(first, second, c=labels, s=18), ax=ax, label="target")
     else:
         groups = [
-            ax.scatter(*points[labels == label].T, s=18, marker=MARKERS[k // 10 % len(MARKERS)])
+            ax.scatter(
+                first[labels == label],
+                second[labels == label],
+                s=18,
+                marker=MARKERS[k // 10 % len(MARKERS)],
+            )
             for k, label in enumerate(classes)
         ]
         if y is not None and len(classes) <= MAX_LEGEND:
