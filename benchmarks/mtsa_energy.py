@@ -55,7 +55,7 @@ def estimate(model, run):
             for stage, name in (stages | {"fusion": "fusion_lif"}).items()
         },
         "additions": additions,
-        "multiply-adds": multiply_adds,
+        "multiply-adds": float(multiply_adds),
         "estimate (µJ)": (ADDITION_PJ * additions + MULTIPLY_ADD_PJ * multiply_adds) / 1e6,
         "one step without spikes (µJ)": MULTIPLY_ADD_PJ * unspiking / 1e6,
     }

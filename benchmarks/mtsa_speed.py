@@ -14,7 +14,7 @@ from sktime_snp.classification import MTSASNNClassifier
 from sktime_snp.forecasting import MTSASNNForecaster
 from sktime_snp.snn import MTSASNN, MultiStepLIF, training
 
-STEPS, BATCH = 100, 64
+STEPS, BATCH = 500, 64
 
 
 def step_times(device):
@@ -32,7 +32,7 @@ def step_times(device):
         for layer in network.modules():
             if isinstance(layer, MultiStepLIF):
                 layer.backend = backend
-        _, seconds = harness.timed(lambda: training.train(network, lambda: batch, list, plan, 0), 3)
+        _, seconds = harness.timed(lambda: training.train(network, lambda: batch, list, plan, 0), 2)
         return 1000 * seconds / STEPS
 
     ours, loop = milliseconds("auto"), milliseconds("snntorch")

@@ -77,8 +77,10 @@ def test_training_stops_early_on_noise_and_keeps_the_best_weights():
     assert history["step"][-1] < 1000
     assert history["loss"][-1] < history["loss"][0] / 2
     assert history["joint_spectrum"].shape == (len(history["step"]), 3)
-    # The last weights know the training half by heart, so their estimates vary as y does.
-    assert model.predict(X).std() < 0.4 * y.std()
+    held_out = model._hold_out(np.zeros(60, int), np.random.default_rng(0))
+    error = np.mean((model.predict(X) - y)[held_out] ** 2) / y.var()
+    assert error == pytest.approx(history["validation_loss"].min(), rel=1e-2)
+    assert error < 0.98 * history["validation_loss"][-1]
 
 
 def test_the_regressor_learns_an_amplitude_in_its_own_units():

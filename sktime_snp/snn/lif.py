@@ -81,8 +81,13 @@ class _KernelSteps(torch.autograd.Function):
         """``moments`` holds each feature's mean and variance; ``from_batch`` fills it."""
         inputs = inputs.contiguous()
         spikes = inputs.new_empty((len(inputs), neuron.steps, inputs.shape[2]))
-        constants = torch.stack([neuron.beta, neuron.threshold]).to(inputs.dtype).numpy()
-        ctx.settings = (*constants, _NORM_EPSILON, from_batch)
+        real = inputs.detach().numpy().dtype.type
+        ctx.settings = (
+            real(neuron.beta.item()),
+            real(neuron.threshold.item()),
+            _NORM_EPSILON,
+            from_batch,
+        )
         arrays = (part.detach().numpy() for part in (inputs, gain, bias, moments, spikes))
         kernels.forward(*arrays, *ctx.settings)
         ctx.save_for_backward(inputs, gain, bias, moments)

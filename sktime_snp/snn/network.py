@@ -222,9 +222,9 @@ class MTSASNN(nn.Module):
     def _read_out(
         self, signals: dict[str, Tensor], context: Tensor | None, generator: torch.Generator | None
     ) -> Tensor:
-        first, *others = (signals[key] for key in ("image", "series", "fusion") if key in signals)
-        spikes = sum(others, first)
-        rates = spikes.sum(1).flatten(0, 1) / spikes.shape[1]
+        stages = [signals[key] for key in ("image", "series", "fusion") if key in signals]
+        first, *others = (spikes.sum(1) for spikes in stages)
+        rates = sum(others, first).flatten(0, 1) / stages[0].shape[1]
         if self.context_encoder is not None and context is not None:
             rates = torch.cat([rates, self.context_encoder(context.T[:, None]).mean(1)])
         if self.training and self.dropout:
