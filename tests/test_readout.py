@@ -177,7 +177,17 @@ def test_class_weight_multiplies_the_probabilities(users_readout):
         .predict_proba(X + 0.5)
         for weights in (None, {2: 3})
     )
-    np.testing.assert_allclose(weighted, plain * [1, 3] / (plain @ [[1], [3]]), atol=1e-9)
+    unsure = plain.min(axis=1) > 1e-6
+    factors = (weighted[unsure, 1] / weighted[unsure, 0]) / (plain[unsure, 1] / plain[unsure, 0])
+    np.testing.assert_allclose(factors, factors[0])
+    assert 2 < factors[0] < 3.001
+
+
+def test_balancing_a_tiny_class_does_not_hand_it_every_case():
+    (X, y), (X_test, y_test) = noisy_waves(3000, 0), noisy_waves(500, 1)
+    y[:2] = 2
+    model = make(MultiSNPClassifier, class_weight="balanced").fit(X, y)
+    assert model.score(X_test, y_test) > 0.65
 
 
 def test_a_users_readout_sees_the_users_labels():

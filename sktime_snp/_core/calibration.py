@@ -10,6 +10,7 @@ FLATTEST, SHARPEST = 0.1, 1000.0
 UNINFORMED = 5.0
 #: Ridge shrinks the scores of small classes most. These powers of class size can undo that.
 SIZE_POWERS = (0.0, 0.1, 0.2, 0.3, 0.45)
+WEIGHT_POWERS = np.linspace(1, 0.1, 10)
 
 
 def fit_sharpness(
@@ -24,6 +25,30 @@ def fit_sharpness(
         loss, sharpness = _fit_common_sharpness(scores * sizes**-power, labels, weights)
         fits.append((loss, sharpness * sizes**-power))
     return min(fits, key=lambda fit: fit[0])[1]
+
+
+def temper_weights(
+    logits: np.ndarray, labels: np.ndarray, weights: np.ndarray, class_weights: np.ndarray
+) -> np.ndarray:
+    """The power of `class_weights` that, times the probabilities, has the least weighted log loss.
+
+    Bayes' rule says 1. But a softmax of ridge scores overrates a very rare class everywhere, and
+    its full weight would then win every case.
+    """
+    counted = class_weights[labels] > 0
+    if np.ptp(class_weights) == 0 or not counted.any():
+        return class_weights
+    logits, labels = logits[counted], labels[counted]
+    # One or two cases are thin evidence, however much their class weighs.
+    seen = np.bincount(labels)[labels]
+    weights = weights[counted] * class_weights[labels] * seen / (seen + 3)
+
+    def loss(power: float) -> float:
+        with np.errstate(divide="ignore"):
+            shifted = logits + power * np.log(class_weights)
+        return weights @ (logsumexp(shifted, axis=1) - shifted[np.arange(len(labels)), labels])
+
+    return class_weights ** min(WEIGHT_POWERS, key=loss)
 
 
 def _fit_common_sharpness(

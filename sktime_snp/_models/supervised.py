@@ -10,7 +10,7 @@ from scipy.special import softmax
 from sklearn.base import clone
 
 from sktime_snp._core import rules
-from sktime_snp._core.calibration import fit_sharpness
+from sktime_snp._core.calibration import fit_sharpness, temper_weights
 from sktime_snp._core.large_ridge import MAX_ORDER
 from sktime_snp._core.readout import all_left_out_scores, fit_readout, scoring_size, threads_for
 from sktime_snp._core.ridge_problem import Problem, Rows
@@ -156,7 +156,9 @@ class FeatureClassification(Supervised, Classification):
         # A case that is alone in its class says nothing about how sure the model may be.
         usable = np.bincount(labels)[labels[left_out.rows]] > 1
         rows = left_out.rows[usable]
-        self.sharpness_ = fit_sharpness(left_out.scores[usable], labels[rows], copies[rows], sizes)
+        scores, judged = left_out.scores[usable], (labels[rows], copies[rows])
+        self.sharpness_ = fit_sharpness(scores, *judged, sizes)
+        self.class_weights_ = temper_weights(self.sharpness_ * scores, *judged, self.class_weights_)
         return left_out, places
 
     def _weighted_softmax(self, logits: np.ndarray) -> np.ndarray:
