@@ -1,6 +1,6 @@
 """MultiSNP's kernel: 16 delayed reservoirs in each vector, and their spike statistics."""
 
-# lanes.py: f95ec568ff13
+# lanes.py: c4935cde7189
 # views.py: c766ea5323f3
 
 from typing import Any
@@ -22,6 +22,8 @@ from sktime_snp._core.lanes import (
 from sktime_snp._core.views import CHANNEL, FLOOR, GAIN, make_view, running_sums
 
 UNITS = 8
+#: Neurons summed at once. All eight would overflow AVX2's registers.
+BAND = 4
 #: In the order of the features. docs/equations.md defines them.
 STATISTICS = ("lead", "trail", "rate", "second_rate", "excess", "timing", "burst", "peak")
 N_STATISTICS = len(STATISTICS)
@@ -43,16 +45,12 @@ TOTALS = N_STATISTICS + 1
 
 @kernel
 def _add_scaled(sums: Any, weights: np.ndarray, row: int, value: Any) -> Any:
-    """`sums` plus `value` times eight rows of `weights`. Tuples stay in registers."""
+    """`sums` plus `value` times `BAND` rows of `weights`. Tuples stay in registers."""
     return (
         sums[0] + value * load(weights, row),
         sums[1] + value * load(weights, row + 1),
         sums[2] + value * load(weights, row + 2),
         sums[3] + value * load(weights, row + 3),
-        sums[4] + value * load(weights, row + 4),
-        sums[5] + value * load(weights, row + 5),
-        sums[6] + value * load(weights, row + 6),
-        sums[7] + value * load(weights, row + 7),
     )
 
 
@@ -70,19 +68,22 @@ def _sweep(
     slots = len(ring) // UNITS
     now, before = start % slots, (start - delay + slots) % slots
     zero = splat(0)
-    zeros = (zero, zero, zero, zero, zero, zero, zero, zero)
+    zeros = (zero, zero, zero, zero)
     for t in range(start, stop):
-        drive = _add_scaled(zeros, weights, BIAS, splat(1))
-        for view in range(len(views)):
-            drive = _add_scaled(drive, weights, WIN + view * UNITS, splat(views[view, t]))
-        drive = _add_scaled(drive, ring, before * UNITS, load(weights, BETA))
-        for i in range(UNITS):
-            store(spikes, i, tanh(drive[i]))
-        state = _add_scaled(zeros, ring, before * UNITS, load(weights, ALPHA))
-        for source in range(UNITS):
-            state = _add_scaled(state, weights, W + source * UNITS, load(spikes, source))
-        for i in range(UNITS):
-            store(ring, now * UNITS + i, state[i])
+        for band in range(0, UNITS, BAND):
+            drive = _add_scaled(zeros, weights, BIAS + band, splat(1))
+            for view in range(len(views)):
+                heard = splat(views[view, t])
+                drive = _add_scaled(drive, weights, WIN + view * UNITS + band, heard)
+            drive = _add_scaled(drive, ring, before * UNITS + band, load(weights, BETA))
+            for i in range(BAND):
+                store(spikes, band + i, tanh(drive[i]))
+        for band in range(0, UNITS, BAND):
+            state = _add_scaled(zeros, ring, before * UNITS + band, load(weights, ALPHA))
+            for source in range(UNITS):
+                state = _add_scaled(state, weights, W + source * UNITS + band, load(spikes, source))
+            for i in range(BAND):
+                store(ring, now * UNITS + band + i, state[i])
         now, before = now + 1, before + 1 if before + 1 < slots else 0
 
 
@@ -98,24 +99,28 @@ def _pool(
             high, low = larger(high, u), smaller(low, u)
         store(extremes, 2 * t, high)
         store(extremes, 2 * t + 1, low)
+    # Two passes for each neuron, so that a pass's sums fit in AVX2's registers.
     for i in range(UNITS):
         first, second = load(weights, THRESHOLDS + i), load(weights, THRESHOLDS + UNITS + i)
         # Sums restart in each block, which keeps float32 accurate on long series.
-        lead = trail = count = second_count = excess = timing = now = zero
+        lead = trail = count = second_count = excess = counts = zero
         row = i * TOTALS
         burst, peak, run = load(totals, row + 6), load(totals, row + 7), load(totals, row + 8)
         for t in range(steps):
             u = load(states, t * UNITS + i)
-            lead = where_at_least(u, load(extremes, 2 * t), lead + larger(u, zero), lead)
-            trail = where_at_least(load(extremes, 2 * t + 1), u, trail + one, trail)
-            count = where_at_least(u, first, count + one, count)
-            second_count = where_at_least(u, second, second_count + one, second_count)
-            excess = excess + larger(u, first)
-            timing, now = where_at_least(u, first, timing + now, timing), now + one
+            lead = lead + where_at_least(u, load(extremes, 2 * t), larger(u, zero), zero)
+            trail = trail + where_at_least(load(extremes, 2 * t + 1), u, one, zero)
+            second_count = second_count + where_at_least(u, second, one, zero)
+            peak = larger(peak, u)
+        for t in range(steps):
+            u = load(states, t * UNITS + i)
+            count = count + where_at_least(u, first, one, zero)
+            counts, excess = counts + count, excess + larger(u, first)
             run = where_at_least(u, first, run + one, zero)
-            burst, peak = larger(burst, run), larger(peak, u)
-        excess = where_at_least(count, one, excess - now * first, zero)
-        sums = (lead, trail, count, second_count, excess, timing + count * splat(start))
+            burst = larger(burst, run)
+        excess = where_at_least(count, one, excess - splat(steps) * first, zero)
+        # A spike at step t is in `counts` steps - t times.
+        sums = (lead, trail, count, second_count, excess, count * splat(start + steps) - counts)
         for k in range(6):
             store(totals, row + k, load(totals, row + k) + sums[k])
         store(totals, row + 6, burst)

@@ -3,7 +3,7 @@
 Lanes never mix, so a series has the same states, bit for bit, in any batch.
 """
 
-# lanes.py: f95ec568ff13
+# lanes.py: c4935cde7189
 
 from collections.abc import Iterator
 from typing import Any

@@ -94,7 +94,9 @@ def _binary(build: Callable[[Any, Any, Any], Any]) -> Any:
 
 
 def _define(symbol: Any, instruction: str) -> None:
-    apply = _binary(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=["contract"]))
+    # Ignoring the sign of zero lets AVX-512 add under a mask.
+    flags = ["contract", "nsz"]
+    apply = _binary(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=flags))
     overload(symbol)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _lanes else None)
 
 
