@@ -286,3 +286,16 @@ def test_narrow_numpy_integers_as_parameters(cls):
     plain = make(cls)
     narrow = {k: np.int16(v) for k, v in plain.get_params().items() if type(v) is int}
     np.testing.assert_array_equal(*(output(fit(m, X, Y), X) for m in (plain, make(cls, **narrow))))
+
+
+@each(classes=SKTIME)
+def test_a_nested_frame_is_not_read_one_value_at_a_time(cls, monkeypatch):
+    def search(frame):
+        assert frame.size == 1, "sktime's search for NaN takes far longer than a fit"
+        return False
+
+    monkeypatch.setattr("sktime.datatypes._panel._check._nested_dataframe_has_nans", search)
+    X, y = waves()
+    nested = convert_to(X, "nested_univ")
+    model = fit(make(cls), nested, y)
+    np.testing.assert_array_equal(output(model, nested), output(model, X))

@@ -41,12 +41,12 @@ class SktimeCollectionAdapter(SktimeAdapter):
 class SktimePanelAdapter(SktimeCollectionAdapter):
     """For classifiers and regressors."""
 
-    def _check_input(self, X: Any, y: Any = None, *args: Any, **kwargs: Any) -> Any:
-        check = super()._check_input  # type: ignore[misc]
-        if isinstance(X, np.ndarray) and X.ndim == 3 and X.dtype.kind in "iuf":
-            # sktime's search for NaN makes a copy of a memory-mapped array, and we allow NaN.
-            X = X[:, :, :1]
-        return check(X, y, *args, **kwargs)
+    # We allow gaps and any lengths. sktime's search for them copies a memory-mapped array, and
+    # reads a nested frame one value at a time, which takes hundreds of times longer than we do.
+    METADATA_REQ_IN_CHECKS = ["n_instances", "is_univariate", "feature_kind"]
+
+    def _check_capabilities(self, X_metadata: dict[str, Any]) -> None:
+        """Every panel is within them."""
 
 
 def _in_order(frame: pd.DataFrame, names: list[Any]) -> pd.DataFrame:
