@@ -42,9 +42,9 @@ def test_batched_states_are_the_nodes(lengths, units, backwards):
     node = NSNPReservoir(units, bias=0.2, rc_connectivity=0.3, input_dim=2, seed=0)
     node.initialize(None)
     series, weights = pack(lengths), node.weights(np.float32)
-    batch = batched.Batch(weights, series, backwards=backwards)
+    batch = batched.Batch(weights, series.backwards() if backwards else series)
     states = np.concatenate([block for _, block in batch.blocks()], axis=1)
-    last = batched.Batch(weights, series, backwards=backwards).last_states()
+    last = batched.Batch(weights, series.backwards() if backwards else series).last_states()
     for case, length in enumerate(lengths):
         expected = in_float64(node, series[case][:, :: -1 if backwards else 1])
         np.testing.assert_allclose(states[case, :length], expected, atol=1e-4)

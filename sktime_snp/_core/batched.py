@@ -41,17 +41,11 @@ class Batch:
     """
 
     def __init__(
-        self,
-        weights: Weights,
-        series: Packed,
-        *,
-        backwards: bool = False,
-        noise: float = 0.0,
-        seed: Any = None,
+        self, weights: Weights, series: Packed, *, noise: float = 0.0, seed: Any = None
     ) -> None:
         if len(series) > BATCH:
             raise ValueError(f"A batch holds at most {BATCH} series, got {len(series)}.")
-        self._weights, self._series, self._backwards = weights, series, backwards
+        self._weights, self._series = weights, series
         self._noise, self._rng = noise, np.random.default_rng(seed) if noise else None
         self._units = len(weights.bias)
         self._state = aligned_zeros(2 * self._units)
@@ -79,10 +73,7 @@ class Batch:
             if self._rng is not None:
                 jitter = self._rng.standard_normal((steps, units, BATCH), np.float32)
                 jitter *= self._noise
-            _advance(
-                weights, series.values, series.bounds, self._backwards, start, jitter, rows,
-                self._state, out,
-            )  # fmt: skip
+            _advance(weights, series.values, series.bounds, start, jitter, rows, self._state, out)
             yield start, out
 
     def last_states(self) -> np.ndarray:
@@ -97,7 +88,6 @@ def _advance(
     weights: Weights,
     values: np.ndarray,
     bounds: np.ndarray,
-    backwards: bool,
     start: int,
     jitter: np.ndarray,
     basis: np.ndarray,
@@ -117,9 +107,8 @@ def _advance(
             half, place = divmod(lane, LANES)
             remaining[half, place] = left
             if left > 0:
-                at = bounds[lane] + left - 1 if backwards else bounds[lane + 1] - left
                 for channel in range(len(values)):
-                    inputs[2 * channel + half, place] = values[channel, at]
+                    inputs[2 * channel + half, place] = values[channel, bounds[lane + 1] - left]
         _dense_product(weights.Win, inputs, spikes)
         for row in range(2 * units):
             drive = load(spikes, row) + splat(weights.bias[row // 2]) + beta * load(state, row)

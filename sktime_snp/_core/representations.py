@@ -1,6 +1,7 @@
 """One vector for each series, from the states of a large reservoir."""
 
 from dataclasses import dataclass
+from zlib import crc32
 
 import numpy as np
 
@@ -24,19 +25,15 @@ class LastStates:
     seed: int
 
     def __call__(self, series: Packed) -> np.ndarray:
-        rows = [
-            np.hstack([self._represent(batch, part) for batch in self._batches(part)])
-            for part in series.split(BATCH)
-        ]
-        return np.ascontiguousarray(np.vstack(rows) if len(rows) > 1 else rows[0], np.float32)
+        # The two directions share batches, so a few cases do not pay for two that are half empty.
+        lanes = series + series.backwards() if self.bidirectional else series
+        rows = np.vstack([self._represent(self._batch(part), part) for part in lanes.split(BATCH)])
+        return np.ascontiguousarray(np.hstack(np.split(rows, 1 + self.bidirectional)), np.float32)
 
-    def _batches(self, series: Packed) -> list[Batch]:
+    def _batch(self, series: Packed) -> Batch:
         # Seeded by the values too, so that batches do not share their noise.
-        seed = [self.seed, int(series.values.view(np.uint32).sum())] if self.noise else None
-        return [
-            Batch(self.weights, series, backwards=backwards, noise=self.noise, seed=seed)
-            for backwards in (False, True)[: 1 + self.bidirectional]
-        ]
+        seed = [self.seed, crc32(series.values.tobytes())] if self.noise else None
+        return Batch(self.weights, series, noise=self.noise, seed=seed)
 
     def _represent(self, batch: Batch, series: Packed) -> np.ndarray:
         return batch.last_states()
@@ -46,8 +43,8 @@ class LastStates:
         lengths = np.minimum(series.lengths, SAMPLE_STEPS)
         share, sampled = SAMPLE_STATES / (lengths.sum() * (1 + self.bidirectional)), []
         for part in series.split(BATCH):
-            for batch in self._batches(part):
-                for start, states in batch.blocks():
+            for one_way in (part, part.backwards()) if self.bidirectional else (part,):
+                for start, states in self._batch(one_way).blocks():
                     alive = start + np.arange(states.shape[1]) < part.lengths[:, None]
                     sampled.append(states[alive & (rng.random(alive.shape) < share)])
                     if start + states.shape[1] >= SAMPLE_STEPS:

@@ -29,6 +29,15 @@ class Packed:
     def lengths(self) -> np.ndarray:
         return np.diff(self.bounds)
 
+    def backwards(self) -> "Packed":
+        """The same cases, each from its last step to its first."""
+        mirrors = np.repeat(self.bounds[:-1] + self.bounds[1:] - 1, self.lengths)
+        return Packed(self.values.take(mirrors - np.arange(len(mirrors)), axis=1), self.bounds)
+
+    def __add__(self, other: "Packed") -> "Packed":
+        bounds = np.concatenate([self.bounds, self.bounds[-1] + other.bounds[1:]])
+        return Packed(np.hstack([self.values, other.values]), bounds)
+
     def split(self, size: int) -> Iterator["Packed"]:
         """Runs of at most `size` cases."""
         for first in range(0, len(self), size):
