@@ -96,16 +96,18 @@ def measure(name, interface, shape):
     kinds = {"reservoirpy": node, "command line": command_line}
     build = kinds.get(interface, forecaster if name.endswith("Forecaster") else classifier)
     small = generate(10, 1, 128, 2, 0) * 2
-    cold, _ = seconds(lambda: build(name, interface, *small)[0]())
+    importing, (run, predict_one) = seconds(lambda: build(name, interface, *small))
+    cold = importing + seconds(run)[0]
+    single = predict_one and min(seconds(predict_one)[0] for _ in range(5))
     test_shape = (min(shape[0], 2000), *shape[1:])
-    run, predict_one = build(name, interface, *generate(*shape, 0), *generate(*test_shape, 1))
+    run, _ = build(name, interface, *generate(*shape, 0), *generate(*test_shape, 1))
     elapsed, result = seconds(run)
     return {
         "seconds": elapsed,
         "GB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20,
         "accuracy": result if isinstance(result, float) else None,
         "cold start": cold,
-        "single case": predict_one and min(seconds(predict_one)[0] for _ in range(3)),
+        "single case": single,
     }
 
 
