@@ -1,6 +1,6 @@
 """MultiSNP's kernel: 16 delayed reservoirs in each vector, and their spike statistics."""
 
-# lanes.py: c4935cde7189
+# lanes.py: 7e52e0c72a7e
 # views.py: c766ea5323f3
 
 from typing import Any

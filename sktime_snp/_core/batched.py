@@ -3,7 +3,7 @@
 Lanes never mix, so a series has the same states, bit for bit, in any batch.
 """
 
-# lanes.py: c4935cde7189
+# lanes.py: 7e52e0c72a7e
 
 from collections.abc import Iterator
 from typing import Any
