@@ -131,8 +131,7 @@ def _long_and_short(formats: list[str]) -> list[str]:
 
 def _dates(column: pd.Series, date_format: str) -> pd.DatetimeIndex:
     if date_format == "quarter":
-        column = column.str.replace(_QUARTER, r"\1\4Q\2\3", regex=True)
-        date_format = "mixed"
+        column, date_format = column.str.replace(_QUARTER, _first_month, regex=True), "%Y-%m"
     has_offset = bool(_OFFSET.search(column.iloc[0]))
     dates = pd.DatetimeIndex(
         pd.to_datetime(column, format=date_format, errors="coerce", utc=has_offset)
@@ -145,6 +144,10 @@ def _dates(column: pd.Series, date_format: str) -> pd.DatetimeIndex:
     if "%y" in date_format and not dates.hasnans:
         return _in_one_run(dates)
     return dates
+
+
+def _first_month(quarter: re.Match[str]) -> str:
+    return f"{quarter[1] or quarter[4]}-{3 * int(quarter[2] or quarter[3]) - 2:02}"
 
 
 def _in_one_run(dates: pd.DatetimeIndex) -> pd.DatetimeIndex:

@@ -109,12 +109,12 @@ def _common_step(times: np.ndarray) -> Any:
 
 def _date_step(times: pd.DatetimeIndex) -> pd.offsets.BaseOffset:
     """Return the longest step that reaches every one of the times."""
-    if len(times) >= 3 and (name := pd.infer_freq(times)):
-        return to_offset(name)
+    if step := pd.DatetimeIndex(times, freq="infer").freq:
+        return step
     local = times.tz_localize(None)
     days = local.normalize()
     if (local - days).nunique() > 1:
-        return to_offset(pd.Timedelta(_common_step(times.values)))
+        return to_offset(pd.Timedelta(_common_step((times - times[0]).to_numpy())))
     months = _common_step((local.year * 12 + local.month).to_numpy())
     if local.is_month_start.all():
         return pd.offsets.MonthBegin(months)
@@ -123,7 +123,7 @@ def _date_step(times: pd.DatetimeIndex) -> pd.offsets.BaseOffset:
     if local.day.nunique() == 1 and local.day[0] <= 28:
         return pd.DateOffset(months=months)
     stride = _common_step((days - days[0]).days.to_numpy())
-    if stride == 1 and local.dayofweek.max() < 5:
+    if stride == 1 and local.day_of_week.max() < 5:
         return pd.offsets.BusinessDay()
     if len(times) > 1 and np.diff(local.year * 12 + local.month).min() > 0 and stride < 7:
         raise ValueError(
