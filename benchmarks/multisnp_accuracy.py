@@ -5,7 +5,7 @@ import pandas as pd
 from aeon.classification.convolution_based import MultiRocketHydraClassifier
 
 from benchmarks import collections_data as data
-from benchmarks.harness import chosen, options, record, write_table
+from benchmarks.harness import THREADS, chosen, options, record, write_table
 from sktime_snp.aeon import MultiSNPClassifier
 
 GROUPS = ("ucr", "uea", "paper", "ucr_irregular")
@@ -16,8 +16,8 @@ def measure(args, group, name):
     X, y, X_test, y_test = data.load(args, group, name)
     row = {}
     for label, n_features in (("MultiSNP", "auto"), ("MultiSNP 10,000", 10_000)):
-        fits = (MultiSNPClassifier(n_features, random_state=seed).fit(X, y) for seed in range(3))
-        row[label] = np.mean([fitted.score(X_test, y_test) for fitted in fits])
+        models = (MultiSNPClassifier(n_features, n_jobs=THREADS, random_state=s) for s in range(3))
+        row[label] = np.mean([model.fit(X, y).score(X_test, y_test) for model in models])
     if group == "ucr_irregular":
         padded, padded_test = data.rectangular(X, X_test)
         peer = MultiRocketHydraClassifier(random_state=0).fit(padded, y)

@@ -99,7 +99,7 @@ def _pool(
             high, low = larger(high, u), smaller(low, u)
         store(extremes, 2 * t, high)
         store(extremes, 2 * t + 1, low)
-    # Two passes for each neuron, so that a pass's sums fit in AVX2's registers.
+    # Three passes for each neuron, so that a pass's sums fit in AVX2's registers.
     for i in range(UNITS):
         first, second = load(weights, THRESHOLDS + i), load(weights, THRESHOLDS + UNITS + i)
         # Sums restart in each block, which keeps float32 accurate on long series.
@@ -110,14 +110,15 @@ def _pool(
             u = load(states, t * UNITS + i)
             lead = lead + where_at_least(u, load(extremes, 2 * t), larger(u, zero), zero)
             trail = trail + where_at_least(load(extremes, 2 * t + 1), u, one, zero)
+        for t in range(steps):
+            u = load(states, t * UNITS + i)
             second_count = second_count + where_at_least(u, second, one, zero)
-            peak = larger(peak, u)
+            excess, peak = excess + larger(u, first), larger(peak, u)
         for t in range(steps):
             u = load(states, t * UNITS + i)
             count = count + where_at_least(u, first, one, zero)
-            counts, excess = counts + count, excess + larger(u, first)
             run = where_at_least(u, first, run + one, zero)
-            burst = larger(burst, run)
+            counts, burst = counts + count, larger(burst, run)
         excess = where_at_least(count, one, excess - splat(steps) * first, zero)
         # A spike at step t is in `counts` steps - t times.
         sums = (lead, trail, count, second_count, excess, count * splat(start + steps) - counts)

@@ -14,7 +14,7 @@ from sktime_snp._models.base import parameter
 from sktime_snp._models.features import Encoder, Features, Transformation
 from sktime_snp._models.supervised import FeatureClassification, FeatureRegression
 
-DEFAULT_FEATURES = 48 * GROUP_FEATURES
+DEFAULT_FEATURES = 36 * GROUP_FEATURES
 #: Beyond `MANY_CASES`, the readout's cost grows with the square of the features.
 MANY_CASES, FEATURES_FOR_MANY_CASES = 5000, 12 * GROUP_FEATURES
 #: Steps of one group in a chunk: about 2 ms of work.
