@@ -1,21 +1,32 @@
 """Small fitted models of each family. ``python tests/saved_models.py`` saves them as fixtures.
 
-Run it once for each new format version, and never replace the files of a released one.
+Run it with the code of a release that has a new format. It never replaces a file.
 """
 
 import pickle
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from collection_helpers import fit, make, output, waves
+from sklearn.linear_model import LogisticRegression, Ridge
 
-from sktime_snp import aeon, classification, clustering, forecasting, nodes, regression
-from sktime_snp._core.saving import FORMAT_VERSION
+from sktime_snp import (
+    aeon,
+    classification,
+    clustering,
+    forecasting,
+    nodes,
+    regression,
+    transformations,
+)
 
 FOLDER = Path(__file__).parent / "saved"
 X, Y = waves(7)
 SERIES = pd.Series(np.abs(np.sin(np.arange(400) / 4)) ** 3 + np.arange(400) / 400)
+#: Forecasters are fitted for `HORIZON` steps, asked for `STEPS`, and updated with `NEW` rows.
+HORIZON, STEPS, NEW = 3, [1, 2, 3, 4, 7], 5
 
 
 def is_forecaster(model):
@@ -40,24 +51,155 @@ def answer(model, X):
     return np.c_[model.predict([1, 3]), model.predict_interval([1, 3])]
 
 
-def families():
-    reservoir = nodes.NSNPReservoir(10, output="spikes", seed=0)
-    reservoir.run(X[1].T)
-    return {
-        "rc_snp": fitted(regression.RCSNPRegressor),
-        "rc_rms_snp": fitted(aeon.RCRMSSNPClassifier),
-        "multisnp": fitted(classification.MultiSNPClassifier, n_features=3072),
-        "clusterer": fitted(clustering.NSNPClusterer),
-        "mtsa_classifier": fitted(classification.MTSASNNClassifier),
-        "mtsa_forecaster": fitted(forecasting.MTSASNNForecaster, linear_path=False),
-        "nsnp_forecaster": fitted(forecasting.NSNPForecaster),
-        "reservoir_node": reservoir,
+def chaos(n=505, start=0.3):
+    """The logistic map, which only a nonlinear model can forecast."""
+    values = [start]
+    for _ in range(n - 1):
+        values.append(3.7 * values[-1] * (1 - values[-1]))
+    return pd.Series(values, name="y") + 1
+
+
+def shops(names=("north", "south"), n=132):
+    """Daily sales with a weekly season, a price and a categorical promotion: (y, X)."""
+    days = pd.date_range("2024-01-01", periods=n, freq="D")
+    index = pd.MultiIndex.from_product([names, days], names=["shop", "day"])
+    t, noise = np.arange(len(index)), chaos(len(index) + 9).to_numpy()
+    kind, price = (noise[9:] * 1000).astype(int) % 7 // 3, 2 + np.sin(t / 5)
+    sales = 20 + 3 * np.sin(2 * np.pi * t / 7) + np.array([0, 4, 9])[kind] - 2 * price + noise[:-9]
+    promotion = pd.Categorical.from_codes(kind, ["none", "leaflet", "discount"])
+    y = pd.DataFrame({"sales": sales * (1 + t // n)}, index)
+    return y, pd.DataFrame({"promotion": promotion, "price": price}, index)
+
+
+def months(start=0.3):
+    """A seasonal monthly series with chaotic noise."""
+    values = chaos(165, start) + 5 + np.sin(2 * np.pi * np.arange(165) / 12)
+    return values.set_axis(pd.period_range("2010-01", periods=165, freq="M"))
+
+
+def _rows(data, start, stop):
+    """The same steps of each series."""
+    if data is None:
+        return None
+    times = data.index.get_level_values(-1)
+    return data[times.isin(times.unique()[start:stop])]
+
+
+def _split(y, X=None):
+    """(y, X) to fit, (y, X) to update with, and the X ahead of each."""
+    end = y.index.get_level_values(-1).nunique() - (0 if X is None else max(STEPS))
+    parts = [(0, end - NEW), (end - NEW, end)]
+    return [(_rows(y, *p), _rows(X, *p), _rows(X, p[1], p[1] + max(STEPS))) for p in parts]
+
+
+def _fit_sktime(model, y, X=None):
+    (y, X, _), _ = _split(y, X)
+    return model.fit(y, X, fh=list(range(1, HORIZON + 1)))
+
+
+def _ask_sktime(model, y, X=None):
+    (_, _, ahead), (new_y, new_X, later) = _split(y, X)
+    answers = {
+        "forecast": model.predict(STEPS, ahead),
+        "interval": model.predict_interval(STEPS, ahead, coverage=0.8),
     }
+    model.update(new_y, new_X, update_params=False)
+    answers["updated_forecast"] = model.predict(STEPS, later)
+    answers["updated_interval"] = model.predict_interval(STEPS, later, coverage=0.8)
+    return answers
+
+
+def _pretrained():
+    panel = pd.concat({start: months(start / 10) for start in (1, 2, 4)}, names=["series", "month"])
+    model = forecasting.NSNPForecaster(n_units=12, window_length=24, random_state=0)
+    return _fit_sktime(model.pretrain(panel.to_frame(), fh=[1, 2, 3]), months())
+
+
+def _ask_pretrained(model):
+    answers = _ask_sktime(model, months())
+    return answers | {"other_series": model.fit(3 * months(0.6)[:60]).predict(STEPS)}
+
+
+def _aeon_data():
+    """Chaos, and the effect of an input that is known ahead."""
+    exog = np.c_[np.sin(np.arange(400) ** 2), np.arange(400) % 5 == 0]
+    return chaos(400).to_numpy() + exog @ [0.3, 0.5], exog
+
+
+def _aeon_with_exog():
+    y, exog = _aeon_data()
+    model = aeon.NSNPForecaster(horizon=HORIZON, n_units=12, window_length=8, random_state=0)
+    return model.fit(y[:380], exog[:380])
+
+
+def _ask_aeon(model):
+    y, exog = _aeon_data()
+    return {"forecast": [model.predict(y[:n], exog[: n + HORIZON]) for n in range(380, 390)]}
+
+
+def _sktime_case(cls, data, **parameters):
+    def build():
+        return _fit_sktime(cls(random_state=0, **parameters), *data())
+
+    return build, lambda model: _ask_sktime(model, *data())
+
+
+_NETWORK = {"n_tokens": 2, "n_features": 4, "window_length": 8, "sp": 1, "learning_rate": 0.02}
+#: For each fixture, how it is fitted, and what is asked of it.
+FORECASTERS = {
+    "nsnp_chaos": _sktime_case(
+        forecasting.NSNPForecaster, lambda: (chaos(),), n_units=20, window_length=8
+    ),
+    "nsnp_shops": _sktime_case(forecasting.NSNPForecaster, shops, n_units=12),
+    "nsnp_pretrained": (_pretrained, _ask_pretrained),
+    "nsnp_aeon_exog": (_aeon_with_exog, _ask_aeon),
+    "mtsa_chaos": _sktime_case(
+        forecasting.MTSASNNForecaster, lambda: (chaos(),), max_iter=400, **_NETWORK
+    ),
+}
+
+
+def _reservoir_node():
+    node = nodes.NSNPReservoir(10, output="spikes", seed=0)
+    node.run(X[1].T)
+    return node
+
+
+def _spike_statistics_node():
+    return nodes.SpikeStatistics(1024, seed=0).calibrate([case.T for case in X])
+
+
+FAMILIES = {
+    "rc_snp": partial(fitted, regression.RCSNPRegressor),
+    "rc_rms_snp": partial(fitted, aeon.RCRMSSNPClassifier),
+    "multisnp": partial(fitted, classification.MultiSNPClassifier, n_features=3072),
+    "clusterer": partial(fitted, clustering.NSNPClusterer),
+    "multisnp_transformer": partial(fitted, transformations.MultiSNPTransformer),
+    "nsnp_transformer": partial(fitted, aeon.NSNPTransformer),
+    "users_classifier": partial(
+        fitted, classification.RCSNPClassifier, readout=LogisticRegression(), class_weight={1: 2}
+    ),
+    "users_regressor": partial(fitted, aeon.RCRMSSNPRegressor, readout=Ridge()),
+    "mtsa_classifier": partial(fitted, classification.MTSASNNClassifier),
+    "mtsa_regressor": partial(fitted, aeon.MTSASNNRegressor, image_channels=[1]),
+    "mtsa_forecaster": partial(fitted, forecasting.MTSASNNForecaster, linear_path=False),
+    "nsnp_forecaster": partial(fitted, forecasting.NSNPForecaster),
+    "reservoir_node": _reservoir_node,
+    "spike_statistics_node": _spike_statistics_node,
+} | {name: build for name, (build, _) in FORECASTERS.items()}
+
+
+def answers(name, model, X):
+    """All that is asked of the fixture `name`."""
+    asked = FORECASTERS[name][1](model) if name in FORECASTERS else {"answer": answer(model, X)}
+    return {key: np.asarray(value, float) for key, value in asked.items()}
 
 
 if __name__ == "__main__":
-    folder = FOLDER / f"format_{FORMAT_VERSION}"
-    folder.mkdir(parents=True)
-    for name, model in families().items():
-        (folder / f"{name}.pickle").write_bytes(pickle.dumps(model, protocol=5))
-        np.savez(folder / f"{name}.npz", X=X[:1], answer=answer(model, X))
+    folder = FOLDER / f"format_{_reservoir_node().__getstate__()['format']}"
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, build in FAMILIES.items():
+        if not (path := folder / f"{name}.pickle").exists():
+            model = build()
+            path.write_bytes(pickle.dumps(model, protocol=5))
+            np.savez(path.with_suffix(".npz"), X=X[:1], **answers(name, model, X))

@@ -6,7 +6,7 @@ import joblib
 import numpy as np
 import pytest
 from collection_helpers import AEON, SKTIME, label, run_python, toolkit
-from saved_models import FOLDER, X, answer, fitted
+from saved_models import FOLDER, X, answer, answers, fitted, is_forecaster
 
 from sktime_snp import aeon, forecasting
 from sktime_snp._core.saving import FORMAT_VERSION
@@ -44,9 +44,9 @@ def test_every_estimator_opens_in_a_new_process_by_every_route(tmp_path):
         if toolkit(cls) == "sktime":
             model.save(path).close()
     run_python("-c", LOAD_AND_ANSWER, folder, tmp_path / "answers.npz", cwd=Path(__file__).parent)
-    with np.load(tmp_path / "answers.npz") as answers:
-        assert len(answers) == 3.5 * len(EVERY)
-        for name, actual in answers.items():
+    with np.load(tmp_path / "answers.npz") as loaded:
+        assert len(loaded) == 3.5 * len(EVERY)
+        for name, actual in loaded.items():
             np.testing.assert_allclose(actual, expected[Path(name).stem], atol=1e-6, err_msg=name)
 
 
@@ -64,9 +64,13 @@ def test_the_current_format_has_fixtures():
 
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*/*.pickle")), ids=lambda path: path.stem)
 def test_models_saved_by_released_versions_still_open(path):
+    model = pickle.loads(path.read_bytes())
+    tolerance = {"rtol": 0.01} if is_forecaster(model) else {"atol": 2e-3}
     with np.load(path.with_suffix(".npz")) as saved:
-        actual = answer(pickle.loads(path.read_bytes()), saved["X"])
-        np.testing.assert_allclose(actual, saved["answer"], atol=2e-3)
+        actual = answers(path.stem, model, saved["X"])
+        assert {"X", *actual} == set(saved)
+        for name, values in actual.items():
+            np.testing.assert_allclose(values, saved[name], err_msg=name, **tolerance)
 
 
 def test_a_newer_format_gets_a_clear_error():
