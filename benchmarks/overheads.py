@@ -17,9 +17,9 @@ from threadpoolctl import threadpool_limits
 from benchmarks.harness import THREADS, chosen, options, record, timed, write_table
 from benchmarks.scale_cell import generate
 from sktime_snp import aeon, classification, forecasting
-from sktime_snp._core.series import Cases
-from sktime_snp._models.multisnp import MultiSNPClassification
-from sktime_snp._models.rc_snp import RCSNPClassification
+from sktime_snp._core.collection.cases import Cases
+from sktime_snp._models.collection.multisnp import MultiSNPClassification
+from sktime_snp._models.collection.rc_snp import RCSNPClassification
 
 X, Y = generate(1000, 1, 150, 5, seed=0)
 TOOLKITS = {"sktime": classification, "aeon": aeon}

@@ -1,9 +1,9 @@
 """Classifiers for sktime."""
 
-from sktime_snp._adapters.sktime_classifier import SktimeClassifier
-from sktime_snp._models.mtsa_collection import MTSAClassification
-from sktime_snp._models.multisnp import MultiSNPClassification
-from sktime_snp._models.rc_snp import RCRMSSNPClassification, RCSNPClassification
+from sktime_snp._adapters.sktime.classifier import SktimeClassifier
+from sktime_snp._models.collection.multisnp import MultiSNPClassification
+from sktime_snp._models.collection.rc_snp import RCRMSSNPClassification, RCSNPClassification
+from sktime_snp._models.mtsa.collection import MTSAClassification
 
 __all__ = ["MTSASNNClassifier", "MultiSNPClassifier", "RCRMSSNPClassifier", "RCSNPClassifier"]
 

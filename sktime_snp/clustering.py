@@ -1,7 +1,7 @@
 """A clusterer for sktime."""
 
-from sktime_snp._adapters.sktime_clusterer import SktimeClusterer
-from sktime_snp._models.clusterer import Clustering
+from sktime_snp._adapters.sktime.clusterer import SktimeClusterer
+from sktime_snp._models.collection.clusterer import Clustering
 
 __all__ = ["NSNPClusterer"]
 

@@ -1,8 +1,8 @@
 """Forecasters for sktime."""
 
-from sktime_snp._adapters.sktime_forecaster import SktimeForecaster
-from sktime_snp._models.mtsa_forecaster import MTSASNNForecastModel
-from sktime_snp._models.nsnp_forecaster import NSNPForecastModel
+from sktime_snp._adapters.sktime.forecaster import SktimeForecaster
+from sktime_snp._models.forecast.nsnp import NSNPForecastModel
+from sktime_snp._models.mtsa.forecaster import MTSASNNForecastModel
 
 __all__ = ["MTSASNNForecaster", "NSNPForecaster"]
 

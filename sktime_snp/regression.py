@@ -1,9 +1,9 @@
 """Regressors for sktime."""
 
-from sktime_snp._adapters.sktime_regressor import SktimeRegressor
-from sktime_snp._models.mtsa_collection import MTSARegression
-from sktime_snp._models.multisnp import MultiSNPRegression
-from sktime_snp._models.rc_snp import RCRMSSNPRegression, RCSNPRegression
+from sktime_snp._adapters.sktime.regressor import SktimeRegressor
+from sktime_snp._models.collection.multisnp import MultiSNPRegression
+from sktime_snp._models.collection.rc_snp import RCRMSSNPRegression, RCSNPRegression
+from sktime_snp._models.mtsa.collection import MTSARegression
 
 __all__ = ["MTSASNNRegressor", "MultiSNPRegressor", "RCRMSSNPRegressor", "RCSNPRegressor"]
 

@@ -1,8 +1,8 @@
 """Transformers for sktime."""
 
-from sktime_snp._adapters.sktime_transformer import SktimeTransformer
-from sktime_snp._models.multisnp import MultiSNPTransformation
-from sktime_snp._models.rc_snp import NSNPTransformation
+from sktime_snp._adapters.sktime.transformer import SktimeTransformer
+from sktime_snp._models.collection.multisnp import MultiSNPTransformation
+from sktime_snp._models.collection.rc_snp import NSNPTransformation
 
 __all__ = ["MultiSNPTransformer", "NSNPTransformer"]
 

@@ -16,7 +16,7 @@ from sktime.forecasting.model_evaluation import evaluate
 from sktime.split import ExpandingWindowSplitter
 
 from sktime_snp import forecasting
-from sktime_snp._models import features
+from sktime_snp._models.collection import features
 from sktime_snp.aeon import MultiSNPClassifier
 
 pytestmark = pytest.mark.xdist_group("dask")

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
-from sktime_snp._core import exogenous, folds, forecast_errors, reservoir_path
-from sktime_snp._core.moments import moments
-from sktime_snp._core.seasons import find_period
-from sktime_snp._core.tracks import lay_out
-from sktime_snp._core.windows import Examples, Windows
+from sktime_snp._core.forecast.experts import exogenous, folds, forecast_errors, reservoir_path
+from sktime_snp._core.forecast.experts.moments import moments
+from sktime_snp._core.forecast.experts.seasons import find_period
+from sktime_snp._core.forecast.experts.tracks import lay_out
+from sktime_snp._core.forecast.experts.windows import Examples, Windows
 
 
 def examples_of(y, length, horizon, period=1):

@@ -19,8 +19,9 @@ from collection_helpers import AEON, SKTIME, each, fit, make, output, run_python
 from threadpoolctl import threadpool_info, threadpool_limits
 from tqdm import tqdm
 
-from sktime_snp._core import parallel, series
-from sktime_snp._models import features
+from sktime_snp._core.collection import cases as series
+from sktime_snp._models.collection import features
+from sktime_snp._utils import parallel
 from sktime_snp.aeon import MultiSNPClassifier
 
 X, Y = waves(100)

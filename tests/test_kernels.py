@@ -13,12 +13,12 @@ from hypothesis import strategies as st
 from scipy.ndimage import uniform_filter1d
 
 import sktime_snp
-from sktime_snp._core import bank_kernel as layout
-from sktime_snp._core import batched
-from sktime_snp._core.bank import Bank
-from sktime_snp._core.model_space import TransitionModel
-from sktime_snp._core.scaling import Scaler
-from sktime_snp._core.series import Cases, Packed
+from sktime_snp._core.collection.cases import Cases, Packed
+from sktime_snp._core.collection.scaling import Scaler
+from sktime_snp._core.multisnp import kernel as layout
+from sktime_snp._core.multisnp.bank import Bank
+from sktime_snp._core.nsnp import batched
+from sktime_snp._core.nsnp.model_space import TransitionModel
 from sktime_snp.classification import RCRMSSNPClassifier, RCSNPClassifier
 from sktime_snp.nodes import ModelSpace, NSNPReservoir
 
@@ -161,10 +161,11 @@ def test_a_reservoir_of_the_bank_at_delay_1_is_an_nsnp_reservoir(lane):
     np.testing.assert_allclose(bank.states(series, 0)[:, :, lane], expected, atol=1e-4)
 
 
-@pytest.mark.parametrize("module", ["lanes", "views"])
+@pytest.mark.parametrize("module", ["simd", "input_filters"])
 def test_kernels_record_the_digest_of_the_kernels_that_they_call(module):
-    texts = {path.name: path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py")}
-    line = f"# {module}.py: {hashlib.sha256(texts[f'{module}.py'].encode()).hexdigest()[:12]}"
+    texts = {path: path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py")}
+    (source,) = PACKAGE.rglob(f"{module}.py")
+    line = f"# {module}.py: {hashlib.sha256(texts[source].encode()).hexdigest()[:12]}"
     users = [
         name for name, text in texts.items() if f".{module} import" in text and "@kernel" in text
     ]
@@ -175,11 +176,11 @@ def test_kernels_record_the_digest_of_the_kernels_that_they_call(module):
 
 EVERY_LENGTH = """
 import numpy as np, sktime_snp
-from sktime_snp._core import lanes
-from sktime_snp._core.compiled import kernel
-from sktime_snp._core.series import Cases
-from sktime_snp._models.multisnp import MultiSNPTransformation
-from sktime_snp._models.rc_snp import NSNPTransformation
+from sktime_snp._utils import simd as lanes
+from sktime_snp._utils.compiled import kernel
+from sktime_snp._core.collection.cases import Cases
+from sktime_snp._models.collection.multisnp import MultiSNPTransformation
+from sktime_snp._models.collection.rc_snp import NSNPTransformation
 
 rng = np.random.default_rng(0)
 cases = Cases([rng.normal(size=(2, length)) for length in [*range(1, 131), 700]])

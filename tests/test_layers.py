@@ -6,7 +6,7 @@ from pathlib import Path
 import sktime_snp
 
 PACKAGE = Path(sktime_snp.__file__).parent
-HEIGHTS = {"_core": 0, "nodes": 1, "snn": 1, "_models": 2, "_adapters": 3}
+HEIGHTS = {"_utils": -1, "_core": 0, "nodes": 1, "snn": 1, "_models": 2, "_adapters": 3}
 HEIGHTS |= {"_cli": 5, "plotting": 5, "__main__.py": 6}
 ESTIMATORS = 4
 

@@ -11,9 +11,9 @@ from collection_helpers import make, run_python, waves
 from sklearn.model_selection import cross_val_score
 
 import sktime_snp.aeon
-from sktime_snp._core.series import Cases
-from sktime_snp._models import mtsa_collection
-from sktime_snp._models.mtsa_inputs import Layout
+from sktime_snp._core.collection.cases import Cases
+from sktime_snp._models.mtsa import collection as mtsa_collection
+from sktime_snp._models.mtsa.inputs import Layout
 from sktime_snp.classification import MTSASNNClassifier
 from sktime_snp.regression import MTSASNNRegressor
 

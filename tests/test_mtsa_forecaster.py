@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from sktime_snp._models.mtsa_forecaster import MTSASNNForecastModel
-from sktime_snp._models.mtsa_windows import _pool
+from sktime_snp._models.mtsa.forecaster import MTSASNNForecastModel
+from sktime_snp._models.mtsa.windows import _pool
 
 SMALL = {"n_tokens": 4, "n_features": 16, "learning_rate": 0.01, "random_state": 0}
 

@@ -8,7 +8,7 @@ from reservoirpy.nodes import RLS, Input, Reservoir, Ridge
 from scipy import sparse
 from sklearn.linear_model import Ridge as ScikitRidge
 
-from sktime_snp._core.weights import dense
+from sktime_snp._core.nsnp.weights import dense
 from sktime_snp.nodes import ModelSpace, NSNPReservoir, SpikeStatistics
 
 INPUT = np.random.default_rng(0).normal(size=(120, 3))

@@ -9,9 +9,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import ExtraTreeRegressor
 
 from sktime_snp import classification
-from sktime_snp._core import readout
-from sktime_snp._core.calibration import fit_sharpness
-from sktime_snp._models import supervised
+from sktime_snp._core.readout import ridge as readout
+from sktime_snp._core.readout.calibration import fit_sharpness
+from sktime_snp._models.collection import supervised
 from sktime_snp.aeon import MultiSNPClassifier, RCSNPClassifier, RCSNPRegressor
 
 

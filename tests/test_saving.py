@@ -9,7 +9,7 @@ from collection_helpers import AEON, SKTIME, label, run_python, toolkit
 from saved_models import FOLDER, X, answer, answers, fitted, is_forecaster
 
 from sktime_snp import aeon, forecasting
-from sktime_snp._core.saving import FORMAT_VERSION
+from sktime_snp._utils.saving import FORMAT_VERSION
 
 FORECASTERS = [getattr(kit, name) for kit in (forecasting, aeon) for name in forecasting.__all__]
 EVERY = [*SKTIME, *AEON, *FORECASTERS]

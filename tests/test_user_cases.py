@@ -20,8 +20,8 @@ from hypothesis import strategies as st
 from sktime.datatypes import convert_to
 
 import sktime_snp.aeon
-from sktime_snp._core.scaling import Scaler
-from sktime_snp._core.series import Cases
+from sktime_snp._core.collection.cases import Cases
+from sktime_snp._core.collection.scaling import Scaler
 
 X, Y = waves()
 X_TEST, Y_TEST = waves(12, seed=1)

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from sktime_snp._adapters.pandas.calendars import TimeGrid
 from sktime_snp._cli.csv_series import read_series
 from sktime_snp._cli.forecast import BUNDLED
-from sktime_snp._core.rules import whole
-from sktime_snp._core.time_grid import TimeGrid
-from sktime_snp._models.forecast_input import MAX_STEPS, SHORTEST_SERIES, check_values
-from sktime_snp._models.nsnp_forecaster import NSNPForecastModel
+from sktime_snp._models.forecast.input_checks import MAX_STEPS, SHORTEST_SERIES, check_values
+from sktime_snp._models.forecast.nsnp import NSNPForecastModel
+from sktime_snp._utils.rules import whole
 
 BACKTEST_ORIGINS = 100
 

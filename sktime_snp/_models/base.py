@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from sktime_snp._core.rules import SEED, Rule
-from sktime_snp._core.saving import Saved
+from sktime_snp._utils.rules import SEED, Rule
+from sktime_snp._utils.saving import Saved
 
 
 def parameter(default: Any, rule: Rule, doc: str, *, positional: bool = False) -> Any:

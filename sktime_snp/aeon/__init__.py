@@ -1,6 +1,6 @@
 """Every estimator again, under the same name, for aeon."""
 
-from sktime_snp._core.extras import require
+from sktime_snp._utils.extras import require
 
 require("aeon")
 

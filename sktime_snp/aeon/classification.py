@@ -1,9 +1,9 @@
 """Classifiers for aeon."""
 
-from sktime_snp._adapters.aeon_collection import AeonClassifier
-from sktime_snp._models.mtsa_collection import MTSAClassification
-from sktime_snp._models.multisnp import MultiSNPClassification
-from sktime_snp._models.rc_snp import RCRMSSNPClassification, RCSNPClassification
+from sktime_snp._adapters.aeon.collection import AeonClassifier
+from sktime_snp._models.collection.multisnp import MultiSNPClassification
+from sktime_snp._models.collection.rc_snp import RCRMSSNPClassification, RCSNPClassification
+from sktime_snp._models.mtsa.collection import MTSAClassification
 
 
 class MultiSNPClassifier(MultiSNPClassification, AeonClassifier):

@@ -1,7 +1,7 @@
 """A clusterer for aeon."""
 
-from sktime_snp._adapters.aeon_collection import AeonClusterer
-from sktime_snp._models.clusterer import Clustering
+from sktime_snp._adapters.aeon.collection import AeonClusterer
+from sktime_snp._models.collection.clusterer import Clustering
 
 
 class NSNPClusterer(Clustering, AeonClusterer):

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from sktime_snp._adapters.aeon_forecaster import AeonForecaster
-from sktime_snp._core import rules
+from sktime_snp._adapters.aeon.forecaster import AeonForecaster
 from sktime_snp._models.base import Model, parameter
-from sktime_snp._models.forecast_input import MAX_STEPS
-from sktime_snp._models.mtsa_forecaster import MTSASNNForecastModel
-from sktime_snp._models.nsnp_forecaster import NSNPForecastModel
+from sktime_snp._models.forecast.input_checks import MAX_STEPS
+from sktime_snp._models.forecast.nsnp import NSNPForecastModel
+from sktime_snp._models.mtsa.forecaster import MTSASNNForecastModel
+from sktime_snp._utils import rules
 
 __all__ = ["MTSASNNForecaster", "NSNPForecaster"]
 

@@ -1,9 +1,9 @@
 """Regressors for aeon."""
 
-from sktime_snp._adapters.aeon_collection import AeonRegressor
-from sktime_snp._models.mtsa_collection import MTSARegression
-from sktime_snp._models.multisnp import MultiSNPRegression
-from sktime_snp._models.rc_snp import RCRMSSNPRegression, RCSNPRegression
+from sktime_snp._adapters.aeon.collection import AeonRegressor
+from sktime_snp._models.collection.multisnp import MultiSNPRegression
+from sktime_snp._models.collection.rc_snp import RCRMSSNPRegression, RCSNPRegression
+from sktime_snp._models.mtsa.collection import MTSARegression
 
 
 class MultiSNPRegressor(MultiSNPRegression, AeonRegressor):

@@ -1,8 +1,8 @@
 """Transformers for aeon."""
 
-from sktime_snp._adapters.aeon_collection import AeonTransformer
-from sktime_snp._models.multisnp import MultiSNPTransformation
-from sktime_snp._models.rc_snp import NSNPTransformation
+from sktime_snp._adapters.aeon.collection import AeonTransformer
+from sktime_snp._models.collection.multisnp import MultiSNPTransformation
+from sktime_snp._models.collection.rc_snp import NSNPTransformation
 
 
 class MultiSNPTransformer(MultiSNPTransformation, AeonTransformer):

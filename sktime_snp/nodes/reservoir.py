@@ -10,10 +10,10 @@ from reservoirpy.type import NodeInput, State, is_array
 from reservoirpy.utils import rand_generator
 from scipy.sparse.linalg import ArpackError
 
-from sktime_snp._core import rules
-from sktime_snp._core.dynamics import run_series
-from sktime_snp._core.saving import Saved
-from sktime_snp._core.weights import Weights, dense, random_synapses
+from sktime_snp._core.nsnp.dynamics import run_series
+from sktime_snp._core.nsnp.weights import Weights, dense, random_synapses
+from sktime_snp._utils import rules
+from sktime_snp._utils.saving import Saved
 from sktime_snp.nodes.checks import check_finite
 
 MAX_UNITS = 20_000

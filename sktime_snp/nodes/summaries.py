@@ -8,13 +8,13 @@ from reservoirpy.type import NodeInput, State, is_multiseries
 from reservoirpy.utils import rand_generator
 from reservoirpy.utils.data_validation import check_node_input
 
-from sktime_snp._core import rules
-from sktime_snp._core.bank import FEATURE_COUNT, Bank, count_groups
-from sktime_snp._core.bank_kernel import GROUP_FEATURES
-from sktime_snp._core.model_space import TransitionModel, states_to_drop
-from sktime_snp._core.saving import Saved
-from sktime_snp._core.scaling import Scaler
-from sktime_snp._core.series import Cases, Packed
+from sktime_snp._core.collection.cases import Cases, Packed
+from sktime_snp._core.collection.scaling import Scaler
+from sktime_snp._core.multisnp.bank import FEATURE_COUNT, Bank, count_groups
+from sktime_snp._core.multisnp.kernel import GROUP_FEATURES
+from sktime_snp._core.nsnp.model_space import TransitionModel, states_to_drop
+from sktime_snp._utils import rules
+from sktime_snp._utils.saving import Saved
 from sktime_snp.nodes.checks import check_finite
 
 

@@ -5,7 +5,7 @@ drew on. One case is a (channel, time) array, a 1D array, or a DataFrame as the 
 lays it out. For a node or a forecaster, it is a (time, channel) array.
 """
 
-from sktime_snp._core.extras import require
+from sktime_snp._utils.extras import require
 
 require("plot")
 

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from sklearn.exceptions import NotFittedError
 
-from sktime_snp._core.series import Cases
+from sktime_snp._core.collection.cases import Cases
 
 
 def axes_or_new(ax: Axes | None, height: float = 3.2) -> Axes:

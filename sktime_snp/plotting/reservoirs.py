@@ -8,10 +8,9 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from reservoirpy import Model, Node
 
-from sktime_snp._core.dynamics import run_series
-from sktime_snp._core.model_space import main_directions
-from sktime_snp._core.occlusion import occlusion_evidence
-from sktime_snp._core.series import Cases
+from sktime_snp._core.collection.cases import Cases
+from sktime_snp._core.nsnp.dynamics import run_series
+from sktime_snp._core.nsnp.model_space import main_directions
 from sktime_snp.nodes import NSNPReservoir
 from sktime_snp.plotting.common import (
     add_legend,
@@ -21,6 +20,7 @@ from sktime_snp.plotting.common import (
     check_model,
     draw_signed,
 )
+from sktime_snp.plotting.occlusion import occlusion_evidence
 
 MARKERS = "os^Dv<>PX*"
 #: More labels than this would hide the picture.

@@ -9,7 +9,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.ticker import MaxNLocator
 
-from sktime_snp._core.rules import one_of
+from sktime_snp._utils.rules import one_of
 from sktime_snp.plotting.common import as_case, axes_or_new, check_model, draw_signed
 
 if TYPE_CHECKING:

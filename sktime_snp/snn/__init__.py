@@ -1,6 +1,6 @@
 """MTSA-SNN as plain PyTorch modules on snnTorch neurons. Needs the ``snn`` extra."""
 
-from sktime_snp._core.extras import require
+from sktime_snp._utils.extras import require
 
 require("snn")
 

@@ -7,7 +7,7 @@ one exponential serves both modalities.
 
 import numpy as np
 
-from sktime_snp._core.compiled import kernel
+from sktime_snp._utils.compiled import kernel
 
 
 @kernel

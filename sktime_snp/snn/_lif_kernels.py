@@ -6,7 +6,7 @@ The backward pass recomputes the voltages, which is quicker than storing them.
 
 import numpy as np
 
-from sktime_snp._core.compiled import kernel
+from sktime_snp._utils.compiled import kernel
 
 # Neurons simulated together: their voltages at every step stay in the first-level cache.
 _BLOCK = 1024

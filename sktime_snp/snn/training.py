@@ -11,7 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from sktime_snp._core.parallel import progress
+from sktime_snp._utils.parallel import progress
 from sktime_snp.snn.arrays import Batch, inputs_of
 from sktime_snp.snn.network import MTSASNN
 

@@ -1,0 +1,1 @@
+"""pandas data as arrays."""

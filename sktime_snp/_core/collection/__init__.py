@@ -1,0 +1,1 @@
+"""Collections of series, and the scaling of their channels."""

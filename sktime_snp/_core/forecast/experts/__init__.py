@@ -1,0 +1,1 @@
+"""The linear and reservoir forecasts, and the data that they are fitted on."""

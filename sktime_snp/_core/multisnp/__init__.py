@@ -1,0 +1,1 @@
+"""MultiSNP's bank of tiny reservoirs."""

@@ -1,0 +1,1 @@
+"""One large NSNP reservoir, and what represents a series in it."""

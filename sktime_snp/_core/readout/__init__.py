@@ -1,0 +1,1 @@
+"""The ridge readout and its calibration."""

@@ -1,0 +1,1 @@
+"""The reservoir models of collections."""

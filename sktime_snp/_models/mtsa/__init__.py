@@ -1,0 +1,1 @@
+"""The MTSA-SNN models."""
