@@ -3,7 +3,9 @@
 Run it with the code of a release that has a new format. It never replaces a file.
 """
 
+import io
 import pickle
+import re
 from functools import partial
 from pathlib import Path
 
@@ -31,6 +33,20 @@ HORIZON, STEPS, NEW = 3, [1, 2, 3, 4, 7], 5
 
 def is_forecaster(model):
     return type(model).__name__.endswith("Forecaster")
+
+
+def foreign_names(model):
+    """What a model's pickle imports, beyond NumPy's arrays, Python's types and our public API."""
+    names = set()
+
+    class Reader(pickle.Unpickler):
+        def find_class(self, module, name):
+            names.add(f"{module}.{name}")
+            return super().find_class(module, name)
+
+    Reader(io.BytesIO(pickle.dumps(model))).load()
+    allowed = r"numpy\.(_core\..*|\w+)|(builtins|datetime)\.\w+|sktime_snp(\.[a-zA-Z]\w*)+"
+    return {name for name in names if not re.fullmatch(allowed, name)}
 
 
 def fitted(cls, **parameters):

@@ -1,18 +1,19 @@
 import pickle
-import pickletools
+import re
 from pathlib import Path
 
 import joblib
 import numpy as np
 import pytest
 from collection_helpers import AEON, SKTIME, label, run_python, toolkit
-from saved_models import FOLDER, X, answer, answers, fitted, is_forecaster
+from saved_models import FOLDER, X, answer, answers, fitted, foreign_names, is_forecaster
 
 from sktime_snp import aeon, forecasting
 from sktime_snp._utils.saving import FORMAT_VERSION
 
 FORECASTERS = [getattr(kit, name) for kit in (forecasting, aeon) for name in forecasting.__all__]
 EVERY = [*SKTIME, *AEON, *FORECASTERS]
+FIXTURES = sorted(FOLDER.glob("*/*.pickle"))
 
 LOAD_AND_ANSWER = """
 import pickle, sys, joblib, numpy as np
@@ -51,18 +52,27 @@ def test_every_estimator_opens_in_a_new_process_by_every_route(tmp_path):
 
 
 @pytest.mark.parametrize("cls", EVERY, ids=label)
-def test_a_saved_model_names_no_private_module_and_no_tensor(cls):
-    words = [word for _, word, _ in pickletools.genops(pickle.dumps(fitted(cls)))]
-    modules = [w for w in words if isinstance(w, str) and w.startswith(("sktime_snp.", "torch"))]
-    assert modules
-    assert not [module for module in modules if "._" in module or module.startswith("torch")]
+def test_a_saved_model_names_only_numpy_and_our_public_classes(cls):
+    assert foreign_names(fitted(cls)) == set()
 
 
-def test_the_current_format_has_fixtures():
-    assert list((FOLDER / f"format_{FORMAT_VERSION}").glob("*.pickle"))
+@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.stem)
+def test_an_old_model_saved_again_is_plain_and_the_same(path):
+    old = pickle.loads(path.read_bytes())
+    names = foreign_names(old)
+    assert not {n for n in names if not (path.stem.startswith("users") and "sklearn" in n)}
+    again = answers(path.stem, pickle.loads(pickle.dumps(old)), X)
+    np.testing.assert_equal(again, answers(path.stem, old, X))
 
 
-@pytest.mark.parametrize("path", sorted(FOLDER.glob("*/*.pickle")), ids=lambda path: path.stem)
+def test_every_released_format_has_fixtures():
+    released = (FOLDER.parents[1] / "CHANGELOG.md").read_text("utf-8")
+    released = released[re.search(r"^## \d", released, re.MULTILINE).start() :]
+    formats = set(re.findall(r"[Ff]ormat (\d+)", released))
+    assert {f"format_{number}" for number in formats} == {path.parent.name for path in FIXTURES}
+
+
+@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.stem)
 def test_models_saved_by_released_versions_still_open(path):
     model = pickle.loads(path.read_bytes())
     tolerance = {"rtol": 0.01} if is_forecaster(model) else {"atol": 2e-3}

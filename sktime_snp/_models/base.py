@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from sktime_snp._utils.rules import SEED, Rule
-from sktime_snp._utils.saving import Saved
+from sktime_snp._utils.saving import State, saved
 
 
 def parameter(default: Any, rule: Rule, doc: str, *, positional: bool = False) -> Any:
@@ -21,8 +21,9 @@ def with_default(model: Any, name: str, default: Any, *, positional: bool = Fals
     return parameter(default, **model.__dataclass_fields__[name].metadata, positional=positional)
 
 
+@saved
 @dataclass(eq=False, repr=False)
-class Model(Saved):
+class Model:
     """Base of the model mixins. An estimator is ``class Name(SomeModel, SomeAdapterBase)``."""
 
     random_state: int | np.random.Generator | np.random.RandomState | None = parameter(
@@ -43,6 +44,11 @@ class Model(Saved):
         if not hasattr(self, "_constructed"):
             self._constructed = True
             super().__init__()
+
+    @classmethod
+    def _migrate(cls, state: State, version: int) -> State:
+        """An override migrates its own attributes, and leaves the rest to ``super()``."""
+        return state
 
     @classmethod
     def _parameter_docs(cls) -> str:

@@ -13,7 +13,7 @@ from scipy.sparse.linalg import ArpackError
 from sktime_snp._core.nsnp.dynamics import run_series
 from sktime_snp._core.nsnp.weights import Weights, dense, random_synapses
 from sktime_snp._utils import rules
-from sktime_snp._utils.saving import Saved
+from sktime_snp._utils.saving import saved
 from sktime_snp.nodes.checks import check_finite
 
 MAX_UNITS = 20_000
@@ -30,7 +30,8 @@ RULES = {
 }
 
 
-class NSNPReservoir(Saved, Node):
+@saved
+class NSNPReservoir(Node):
     r"""A reservoir of nonlinear spiking neural P (NSNP) neurons.
 
     It goes wherever reservoirpy's ``Reservoir`` goes, and follows eqs. 15 and 16 of Peng et al.

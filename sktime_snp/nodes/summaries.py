@@ -14,11 +14,12 @@ from sktime_snp._core.multisnp.bank import FEATURE_COUNT, Bank, count_groups
 from sktime_snp._core.multisnp.kernel import GROUP_FEATURES
 from sktime_snp._core.nsnp.model_space import TransitionModel, states_to_drop
 from sktime_snp._utils import rules
-from sktime_snp._utils.saving import Saved
+from sktime_snp._utils.saving import saved
 from sktime_snp.nodes.checks import check_finite
 
 
-class SummaryNode(Saved, Node):
+@saved
+class SummaryNode(Node):
     """Puts out one row for each series, so a readout after it wants one target row for each."""
 
     @abstractmethod

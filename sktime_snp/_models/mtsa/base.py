@@ -41,9 +41,6 @@ class TrainedNetwork:
     settings: dict[str, Any]
     weights: dict[str, np.ndarray]
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {"settings": self.settings, "weights": self.weights}
-
     def to_module(self, exact: bool = False) -> "MTSASNN":
         from sktime_snp.snn import arrays
 
@@ -121,8 +118,8 @@ class MTSAModel(Model):
         loss: str,
         default_steps: int,
         rng: np.random.Generator,
-    ) -> None:
-        """Train a new network. `sizes` holds those of its arguments that the data decides."""
+    ) -> tuple[TrainedNetwork, dict[str, np.ndarray]]:
+        """Return a new network and its history. `sizes` are the arguments that the data decides."""
         from sktime_snp.snn import arrays, training
 
         settings = {name: getattr(self, name) for name in _NETWORK_PARAMETERS} | sizes
@@ -131,5 +128,5 @@ class MTSAModel(Model):
         weight_seed, dropout_seed = rng.integers(2**63, size=2).tolist()
         with arrays.fork_safe():
             network = arrays.new_network(settings, weight_seed)
-            self.history_ = training.train(network, draw, held_out, plan, dropout_seed)
-            self.network_ = TrainedNetwork(settings, arrays.weights_of(network))
+            history = training.train(network, draw, held_out, plan, dropout_seed)
+            return TrainedNetwork(settings, arrays.weights_of(network)), history

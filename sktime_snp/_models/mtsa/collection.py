@@ -91,7 +91,7 @@ class MTSACollectionModel(MTSAModel):
                 }
 
         steps = int(np.clip(50 * len(cases) ** 0.5, *STEP_RANGE))
-        self._train(sizes, draw, held_out, loss, steps, rng)
+        self.network_, self.history_ = self._train(sizes, draw, held_out, loss, steps, rng)
         self.layout_ = layout
 
     def _hold_out(self, strata: np.ndarray, rng: np.random.Generator) -> np.ndarray:

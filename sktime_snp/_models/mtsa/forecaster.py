@@ -70,7 +70,7 @@ class MTSASNNForecastModel(MTSAModel, ForecastModel):
             "n_hidden": 256,
         }
         steps = int(np.clip(2 * len(train), *STEP_RANGE))
-        self._train(sizes, draw, held_out, "forecast", steps, rng)
+        self.network_, self.history_ = self._train(sizes, draw, held_out, "forecast", steps, rng)
 
     def _predict_path(self, examples: Examples) -> np.ndarray:
         reader, parts = WindowReader(examples, self.sp_), _slices(len(examples))
