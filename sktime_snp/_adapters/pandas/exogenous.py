@@ -1,41 +1,148 @@
-"""Tables of exogenous data as numbers."""
+"""Tables of exogenous data as numbers and category codes."""
+
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from numbers import Real
 
 import numpy as np
 import pandas as pd
 
+from sktime_snp._utils.saving import saved_as
+
 #: Rarer categories than these share the code of an unseen one.
 MAX_CATEGORIES = 64
+UNSEEN = -1
+#: A column that mixes text with more distinct numbers than this is not taken for categories.
+MAX_NUMBERED_CATEGORIES = 12
+#: What exports write for a missing number.
+MISSING_NUMBERS = {"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "?", "."}
+# Leading zeros mark a label, such as a postcode.
+_NUMBER = re.compile(r"[-+]?((0|[1-9]\d*)(\.\d*)?|\.\d+)(e[-+]?\d+)?|[-+]?inf(inity)?", re.I)
+_FORMATTED_NUMBER = re.compile(r"[-+($€£ ]*(?!0\d)\d[\d.,' ]*[%)$€£]?")
 
-#: For each column, its categories, or None if it is numeric.
-Encoding = dict[object, list[object] | None]
-
-
-def learn_encoding(X: pd.DataFrame) -> Encoding:
-    if not X.columns.is_unique:
-        raise ValueError(f"X has repeated column names: {list(X.columns)}.")
-    encoding: Encoding = {}
-    for name, column in X.infer_objects().items():
-        encoding[name] = None
-        if not pd.api.types.is_numeric_dtype(column):
-            counts = column.astype(object).value_counts()
-            encoding[name] = counts.index[:MAX_CATEGORIES].tolist()
-    return encoding
+#: A cell as a number, as text, or None if it is blank.
+Value = float | str | None
 
 
-def encode(X: pd.DataFrame, encoding: Encoding) -> np.ndarray:
-    """Return (rows, features) with a feature for each category, and NaN for missing values."""
-    if set(X.columns) != set(encoding):
-        raise ValueError(
-            f"X has the {X.shape[1]} columns {list(X.columns)}, but the model was fitted on "
-            f"the {len(encoding)} columns {list(encoding)}."
-        )
-    parts = [np.empty((len(X), 0))]
-    for name, categories in encoding.items():
-        column = X[name]
-        if categories is None:
-            parts.append(column.to_numpy(float, na_value=np.nan)[:, None])
-        else:
-            codes = pd.Index(categories, dtype=object).get_indexer(column.astype(object))
-            is_category = codes[:, None] == np.arange(len(categories))
-            parts.append(np.where(column.isna().to_numpy()[:, None], np.nan, is_category))
-    return np.hstack(parts)
+@saved_as("exogenous-encoding")
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    """How each column of X becomes one feature."""
+
+    names: list[Hashable]
+    categories: list[list[Value] | None]  # None for a column of numbers. A blank comes last.
+    past_only: tuple[bool, ...]
+
+    @classmethod
+    def learn(cls, X: pd.DataFrame | None, past: Sequence[Hashable] | None) -> "Encoding | None":
+        """Find the categories of `X`. `past` names the columns that are not known ahead."""
+        if X is None or not X.shape[1]:
+            return None
+        names = list(X.columns)
+        if not X.columns.is_unique:
+            raise ValueError(f"X has repeated column names: {names}.")
+        if unknown := [name for name in past or () if name not in names]:
+            raise ValueError(f"past_covariates names {unknown}, but X has the columns {names}.")
+        past_only = tuple(name in (past or ()) for name in names)
+        return cls(names, [_categories(column) for _, column in X.items()], past_only)
+
+    @property
+    def n_categories(self) -> tuple[int, ...]:
+        return tuple(len(each or ()) for each in self.categories)
+
+    @property
+    def blank_codes(self) -> np.ndarray:
+        """The code of a blank cell in each column, or NaN in a column of numbers."""
+        return np.array([np.nan if c is None else _codes([None], c)[0] for c in self.categories])
+
+    @property
+    def names_ahead(self) -> list[Hashable]:
+        return [name for name, past in zip(self.names, self.past_only, strict=True) if not past]
+
+    def encode(self, X: pd.DataFrame, is_ahead: bool = False) -> np.ndarray:
+        """Return (rows, features). Rows ahead may lack the columns that are not known ahead."""
+        given, needed = list(X.columns), self.names_ahead if is_ahead else self.names
+        if not set(needed) <= set(given) <= set(self.names) or not X.columns.is_unique:
+            raise ValueError(
+                f"X has the {len(given)} columns {given}, but the model was fitted on "
+                f"the {len(self.names)} columns {self.names}."
+            )
+        features = np.full((len(X), len(self.names)), np.nan)
+        for name, column in X.items():
+            j = self.names.index(name)
+            if (categories := self.categories[j]) is None:
+                features[:, j] = as_numbers(column, "X")
+            else:
+                rows, values = _distinct(column)
+                features[:, j] = _codes(values, categories)[rows]
+        return features
+
+    def named(self, X: pd.DataFrame, is_ahead: bool = False) -> pd.DataFrame:
+        """Name the columns of a table that was an array, by their positions."""
+        if list(X.columns) == list(range(X.shape[1])):
+            for names in (self.names, self.names_ahead)[: 1 + is_ahead]:
+                if len(names) == X.shape[1] and set(names) != set(X.columns):
+                    return X.set_axis(pd.Index(names, object, tupleize_cols=False), axis=1)
+        return X
+
+
+def as_numbers(column: pd.Series, table: str) -> np.ndarray:
+    """Return a column's numbers, however they are held."""
+    if column.dtype.kind in "biuf":
+        return column.to_numpy(float, na_value=np.nan)
+    if column.dtype.kind in "mM":
+        start = pd.Timestamp(0, tz=column.dt.tz) if column.dtype.kind == "M" else pd.Timedelta(0)
+        return (column - start).dt.total_seconds().to_numpy(float, na_value=np.nan)
+    rows, values = _distinct(column)
+    if text := _words(values):
+        raise ValueError(f"Column {column.name!r} of {table} has {text[0]!r} among its numbers.")
+    return np.array([value if isinstance(value, float) else np.nan for value in values])[rows]
+
+
+def as_value(cell: object) -> Value:
+    """So that 1, 1.0, "1" and Decimal(1) are one number, or one category."""
+    if isinstance(cell, Real | Decimal | np.bool_):
+        return None if np.isnan(number := float(cell)) else number
+    text = (cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)).strip()
+    return float(text) if _NUMBER.fullmatch(text) else text or None
+
+
+def _distinct(column: pd.Series) -> tuple[np.ndarray, list[Value]]:
+    """The values of a column, and which of them each row has."""
+    rows, cells = pd.factorize(column)
+    return rows, [*map(as_value, cells), None]  # a missing cell has the index -1
+
+
+def _words(values: list[Value]) -> list[str]:
+    return [v for v in values if isinstance(v, str) and v.lower() not in MISSING_NUMBERS]
+
+
+def _codes(values: list[Value], categories: list[Value]) -> np.ndarray:
+    codes = {value: code for code, value in reversed(list(enumerate(categories)))}
+    return np.array([codes.get(value, UNSEEN) for value in values], float)
+
+
+def _categories(column: pd.Series) -> list[Value] | None:
+    """The commonest categories first, or None if the column holds numbers."""
+    if column.dtype.kind in "biufmM":
+        # A flag that is 1 on some days and blank on the rest says nothing as a number.
+        is_flag = column.hasnans and column.dtype.kind not in "mM" and set(column.dropna()) == {1}
+        return [1.0, None] if is_flag else None
+    rows, values = _distinct(column)
+    counts: dict[Value, int] = {}
+    for value, count in zip(values, np.bincount(rows % len(values)).tolist(), strict=False):
+        counts[value] = counts.get(value, 0) + count
+    blank: list[Value] = [None] if counts.pop(None, 0) else []
+    numbers, words = [v for v in counts if isinstance(v, float)], _words(list(counts))
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        if numbers and not words and not (blank and numbers == [1]):
+            return None
+        n_like_numbers = len(numbers) + sum(bool(_FORMATTED_NUMBER.fullmatch(w)) for w in words)
+        if n_like_numbers > max(MAX_NUMBERED_CATEGORIES, 0.8 * len(counts)):
+            raise ValueError(
+                f"Column {column.name!r} of X looks like numbers, but has {words[0]!r}. Convert it "
+                "with pd.to_numeric, or with astype('category') if it holds labels."
+            )
+    return sorted(counts, key=lambda value: -counts[value])[:MAX_CATEGORIES] + blank

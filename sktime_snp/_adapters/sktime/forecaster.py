@@ -1,23 +1,33 @@
 """The base of the sktime forecasters."""
 
-from typing import Any
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from importlib.util import find_spec
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sktime.datatypes import convert_to
 from sktime.forecasting.base import BaseForecaster, ForecastingHorizon
-from sktime.utils.validation.forecasting import check_fh
+from sktime.utils.validation.forecasting import check_cv, check_fh
 
-from sktime_snp._adapters.pandas.exogenous import learn_encoding
+from sktime_snp._adapters.pandas import format_1
+from sktime_snp._adapters.pandas.backtests import backtest
+from sktime_snp._adapters.pandas.fitted import Fitted, Pretraining
 from sktime_snp._adapters.pandas.history import History
+from sktime_snp._adapters.pandas.targets import Horizon, Targets
 from sktime_snp._adapters.sktime.base import SktimeAdapter
-from sktime_snp._models.forecast.forecaster import Forecast
-from sktime_snp._models.forecast.input_checks import check_steps
+from sktime_snp._adapters.sktime.moving_cutoff import forecast_splits
+from sktime_snp._core.forecast.distribution import Distribution
+from sktime_snp._models.forecast.forecaster import ForecastModel
+from sktime_snp._utils.rollback import unchanged_on_failure
 
 FRAMES = ["pd.DataFrame", "pd-multiindex", "pd_multiindex_hier"]
 
 
-class SktimeForecaster(SktimeAdapter, BaseForecaster):
-    """Keeps the history, and turns horizons into steps and forecasts into frames."""
+class SktimeForecaster(ForecastModel, SktimeAdapter, BaseForecaster):
+    """Keeps the history, and gives sktime's methods their tables."""
 
     _tags = {
         "authors": "sktime-snp developers",
@@ -30,210 +40,290 @@ class SktimeForecaster(SktimeAdapter, BaseForecaster):
         "capability:exogenous": True,
         "capability:categorical_in_X": True,
         "capability:missing_values": True,
-        "capability:insample": False,
+        "capability:insample": True,
         "capability:pred_int": True,
-        "capability:pred_int:insample": False,
+        "capability:pred_int:insample": True,
         "capability:update": True,
         "capability:pretrain": True,
         "capability:random_state": True,
         "property:randomness": "derandomized",
     }
+    _history: History
+    _fh: ForecastingHorizon | None
 
-    def _fit(self: Any, y: pd.DataFrame, X: pd.DataFrame | None, fh: Any) -> Any:
-        history = self._new_history(y, X)
-        horizon = None if fh is None else int(self._steps(fh, history).max())
-        if hasattr(self, "pretraining_data_"):
-            self._adopt_series(history.series, history.exog)
-        else:
-            self._fit_series(history.series, horizon, history.exog)
-        self._remember(history)
-        return self
+    def explain(self, fh: Any = None, X: Any = None) -> pd.DataFrame:
+        """Return the parts of the forecast, in the units of `y`.
 
-    def _pretrain(self: Any, y: pd.DataFrame, X: pd.DataFrame | None = None, fh: Any = None) -> Any:
-        history = self._new_history(y, X)
-        series, exog, horizon = history.series, history.exog, None
-        if hasattr(self, "pretraining_data_"):
-            self._check_like_fitted(series, exog)
-            earlier, earlier_exog, horizon = self.pretraining_data_
-            series, exog = earlier + series, exog and earlier_exog + exog
-        if fh is not None:
-            horizon = int(self._steps(fh, history).max())
-        self._fit_series(series, horizon, exog)
-        self.pretraining_data_, self.encoding_ = (series, exog, horizon), history.encoding
-        # sktime would keep only the attributes that this call created, and none from a fit before.
-        self._pretrained_attrs = [name for name in vars(self) if name[0] != "_" == name[-1]]
-        return self
+        Parameters
+        ----------
+        fh, X
+            As for `predict`.
 
-    def _update(self: Any, y: pd.DataFrame, X: Any = None, update_params: bool = True) -> Any:
-        history, n_known = self._history.merged(*self._placed(y, X)), len(self._history.series)
-        if len(history.series) > n_known:
-            exog = history.exog and history.exog[n_known:]
-            self._adopt_series(history.series[n_known:], exog, n_known)
-        self._remember(history)
-        return self
+        Returns
+        -------
+        pd.DataFrame
+            The rows of `predict`, with a column for the level, for each season and for each column
+            of `X`. They sum to the forecast. If `y` has several columns, those are the outer level.
+        """
+        fitted, targets = self._asked(*self._checked(fh, X))
+        return fitted.explain(targets)
 
-    def _update_predict_single(
-        self: Any, y: pd.DataFrame, fh: Any, X: Any = None, update_params: bool = True
+    def backtest(
+        self,
+        y: Any,
+        X: Any = None,
+        fh: Any = None,
+        *,
+        n_cutoffs: int = 5,
+        step_length: int | None = None,
+        coverage: float = 0.8,
+        strategy: str = "update",
     ) -> pd.DataFrame:
-        return self._update(y, X)._predict(fh, None)
+        """Forecast the end of `y` from past cutoffs. This forecaster is not changed.
 
-    def _predict(self: Any, fh: ForecastingHorizon, X: pd.DataFrame | None) -> pd.DataFrame:
-        forecast, steps, index = self._forecast_from_ends(fh, X)
-        return pd.DataFrame(_at(forecast.mean, steps), index, self._history.columns)
+        A new model with these parameters is fitted on the rows up to the first cutoff.
 
-    def _predict_quantiles(self: Any, fh: Any, X: Any, alpha: list[float]) -> pd.DataFrame:
-        forecast, steps, index = self._forecast_from_ends(fh, X)
-        quantiles = _at(self._quantiles_of(forecast, alpha), steps).reshape(len(index), -1)
-        columns = pd.MultiIndex.from_product([self._history.columns, alpha])
-        return pd.DataFrame(quantiles, index, columns)
+        Parameters
+        ----------
+        y, X
+            As for `fit`.
+        fh : int or list of int, optional
+            The steps ahead. By default those of this forecaster.
+        n_cutoffs : int, default=5
+            The number of cutoffs. The last one's furthest step is the end of `y`.
+        step_length : int, optional
+            The steps between cutoffs. By default the furthest step of `fh`.
+        coverage : float, default=0.8
+            The probability of the interval.
+        strategy : {"update", "no-update_params", "refit"}, default="update"
+            How the model reaches each later cutoff, as in sktime's `evaluate`.
 
-    def _predict_moving_cutoff(
-        self: Any,
-        y: pd.DataFrame,
-        cv: Any,
-        X: pd.DataFrame | None = None,
+        Returns
+        -------
+        pd.DataFrame
+            The columns series, column, cutoff, time, step, actual, forecast, lower, upper and
+            seasonal_naive.
+        """
+        if fh is None and self._fh is None:
+            raise ValueError("backtest needs the steps ahead, `fh`.")
+        horizon = _horizon(self._fh if fh is None else check_fh(fh))
+        X, y, _, _ = type(self)()._check_X_y(X=X, y=y)
+        options = n_cutoffs, step_length, coverage, strategy
+        return backtest(self, y, X, horizon, *options, self._pretraining)
+
+    def pretrain(self, y: Any, X: Any = None, fh: Any = None) -> Self:
+        """Train on a panel, so that `fit` only measures its series. See sktime's `pretrain`."""
+        with unchanged_on_failure(self):
+            return super().pretrain(y, X, fh)
+
+    def update(self, y: Any, X: Any = None, update_params: bool = True) -> Self:
+        """Add rows, and move the cutoff to their end. See sktime's `update`."""
+        self._warn_of_rewinding(y)
+        with unchanged_on_failure(self):
+            return super().update(y, X, update_params)
+
+    def update_predict_single(
+        self, y: Any = None, fh: Any = None, X: Any = None, update_params: bool = True
+    ) -> Any:
+        """Do `update`, then `predict`. See sktime's `update_predict_single`."""
+        with unchanged_on_failure(self):
+            return self.update(y, X, update_params).predict(fh, X)
+
+    def update_predict(
+        self,
+        y: Any,
+        cv: Any = None,
+        X: Any = None,
         update_params: bool = True,
         reset_forecaster: bool = True,
     ) -> pd.DataFrame | pd.Series:
-        """Do `update_predict` as one batch: no forecast reads past its own origin."""
-        y, X = self._placed(y, X)
-        in_a_window, windows = np.zeros(len(y), bool), []
-        for window, _ in cv.split(y):
-            in_a_window[window] = True
-            # Only the last row of each series matters, and one series has just one.
-            windows.append(window[-1:].copy() if y.index.nlevels == 1 else window)
-        if not windows:
-            return pd.DataFrame()
-        numbers, positions = self._history.locate(y.index)
-        history = self._history.merged(y[in_a_window] if in_a_window.any() else None, X)
-        last = history.last_positions
-        np.minimum.at(last, numbers, positions - 1)
-        origins = np.empty((len(last), len(windows)), int)
-        for split, window in enumerate(windows):
-            last[numbers[window]] = positions[window]
-            origins[:, split] = last
-        forecast, steps = self._forecast_at(cv.get_fh(), history, origins)
+        """Do `update` and `predict` for each split of `cv`. See sktime's `update_predict`."""
+        from sktime.split import ExpandingWindowSplitter
+
+        self.check_is_fitted()
+        cv = ExpandingWindowSplitter(initial_window=1) if cv is None else check_cv(cv)
+        inner_X, inner_y, _, _ = type(self)()._check_X_y(X=X, y=y)
+        self._warn_of_rewinding(y)
+        table, fitted = forecast_splits(self._fitted, inner_y, inner_X, cv, update_params)
         if not reset_forecaster:
-            self._remember(history)
-            self._check_fh(cv.get_fh())
-        is_series = self._y_metadata["mtype"] == "pd.Series"
-        table = _by_cutoff(history, origins, steps, _at(forecast.mean, steps), is_series)
-        if isinstance(table, pd.Series):
-            table.name = self._converter_store_y.get("name", table.name)
+            with unchanged_on_failure(self):
+                self._update_y_X(inner_y, inner_X)
+                self._remember(fitted)
+                self._check_fh(cv.get_fh())
+        if isinstance(y, pd.Series) and len(table.columns):
+            return table.droplevel(1, axis=1) if table.columns.nlevels > 1 else table.iloc[:, 0].rename(y.name)
         return table
 
-    def _check_fh(self: Any, fh: Any, pred_int: bool = False) -> ForecastingHorizon | None:
-        # sktime's check converts dates to periods, which trading calendars don't survive. It also
-        # returns an attribute that another thread may have set in the meantime.
+    def predict_residuals(self, y: Any = None, X: Any = None) -> Any:
+        """Return `y` less its forecast: one step ahead in sample, and from the cutoff after it.
+
+        `y` is by default all that the forecaster has seen.
+        """
+        self.check_is_fitted()
+        history = self._history
+        if y is None:
+            rows = [np.flatnonzero(~np.isnan(a[:n, -1])) for a, n in zip(history.y, history.lengths, strict=True)]
+            series = np.repeat(np.arange(len(rows)), [len(each) for each in rows])
+            index = history.index(series, history.ticks(series, np.concatenate(rows)))
+            values = np.vstack([a[each, :-1] for a, each in zip(history.y, rows, strict=True)])
+            frame, mtype = pd.DataFrame(values, index, history.columns), self._y_metadata["mtype"]
+        else:
+            reader = type(self)()
+            frame, mtype = reader._check_X_y(y=y)[1], reader._y_metadata["mtype"]
+        if isinstance(y, np.ndarray) and self._fh is not None and len(frame) != history.lengths.sum():
+            targets = Targets.of(history, _horizon(self._fh))
+            if len(targets.rows) == len(frame):  # as in sktime, these are the steps of fh
+                frame = frame.set_axis(targets.index(history))
+        targets = Targets.at(history, *history.known_rows(frame.index))
+        forecast = self._fitted.with_X(self._check_X(X)[0], targets).mean(targets)
+        residuals = pd.DataFrame(history.values(frame) - forecast, frame.index, history.columns)
+        if mtype == "pd.Series":
+            return residuals.iloc[:, 0].rename(self._converter_store_y.get("name") if y is None else y.name)
+        return residuals if mtype in FRAMES else convert_to(residuals, mtype)
+
+    def predict_proba(self, fh: Any = None, X: Any = None, marginal: bool = True) -> Any:
+        """Return the forecast distribution of each row and column. See sktime's `predict_proba`."""
+        return self._distribution(*self._checked(fh, X))
+
+    def _distribution(self, fh: ForecastingHorizon, X: Any, marginal: bool = True) -> Any:
+        from sktime_snp._adapters.sktime.distribution import ForecastDistribution
+
+        fitted, targets = self._asked(fh, X)
+        index, columns = targets.index(self._history), self._history.columns
+        rows, variables = np.indices((len(index), len(columns)))
+        return ForecastDistribution(fitted.forecast(targets), rows, variables, index, columns)
+
+    # A pipeline that finds this method needs skpro, even for `predict_var`.
+    if find_spec("skpro"):
+        _predict_proba = _distribution
+
+    def _fit(self, y: pd.DataFrame, X: pd.DataFrame | None, fh: Any) -> Self:
+        horizon = None if fh is None else _horizon(fh)
+        self._remember(Fitted.of(self, y, X, horizon, self._pretraining))
+        return self
+
+    def _pretrain(self, y: pd.DataFrame, X: pd.DataFrame | None = None, fh: Any = None) -> Self:
+        horizon = None if fh is None else _horizon(fh)
+        self.pretraining_ = Pretraining.of(self, y, X, horizon, self._pretraining)
+        return self
+
+    def _update(self, y: pd.DataFrame, X: Any = None, update_params: bool = True) -> Self:
+        self._remember(self._fitted.updated(y, X, update_params))
+        return self
+
+    def _predict(self, fh: ForecastingHorizon, X: pd.DataFrame | None) -> pd.DataFrame:
+        return self._table(fh, X, lambda each: each.mean())
+
+    def _predict_var(self, fh: ForecastingHorizon, X: Any = None, cov: bool = False) -> pd.DataFrame:
+        return self._table(fh, X, lambda each: each.variance())
+
+    def _predict_quantiles(self, fh: ForecastingHorizon, X: Any, alpha: list[float]) -> pd.DataFrame:
+        return self._table(fh, X, lambda each: each.quantiles(alpha), alpha)
+
+    def _predict_interval(self, fh: ForecastingHorizon, X: Any, coverage: list[float]) -> pd.DataFrame:
+        levels = [0.5 + side * each for each in coverage for side in (-0.5, 0.5)]
+        return self._table(fh, X, lambda each: each.quantiles(levels), coverage, ["lower", "upper"])
+
+    def _check_X_y(self, X: Any = None, y: Any = None, **options: Any) -> tuple[Any, Any, Any, Any]:
+        # sktime sees the type and the first row of a table. It would refuse rows that are not
+        # sorted and numbers that are held as objects, and take seconds to scan a large panel.
+        inner_X, inner_y, *_ = super()._check_X_y(_first_row(X), _first_row(y, True), **options)
+        return _whole(X, inner_X), _whole(y, inner_y), None, None
+
+    def _check_fh(self, fh: Any, pred_int: bool = False) -> ForecastingHorizon | None:
+        # sktime's check gives the user's horizon the cutoff's frequency, and fails if it has
+        # another. It also returns an attribute that another thread may have set in the meantime.
         if fh is None:
             if self.is_fitted and self._fh is None:
                 raise ValueError("The forecasting horizon `fh` must be passed to fit or predict.")
             return self._fh
-        fh = check_fh(fh)
-        if fh.is_relative:
-            fh = ForecastingHorizon(fh.to_pandas(), is_relative=True, freq=self._cutoff)
-        self._fh = fh
+        self._fh = fh = check_fh(fh)
         return fh
 
     def _set_cutoff_from_y(self, y: pd.DataFrame) -> None:
         """The cutoff follows the history instead, once that has accepted `y`."""
 
-    def _check_X(self: Any, X: Any = None) -> tuple[Any, Any]:
-        frame, schema = super()._check_X(X)
-        return self._after_cutoff(frame) if isinstance(X, np.ndarray) else frame, schema
+    @property
+    def _fitted(self) -> Fitted:
+        return Fitted(self, self._history, self.forecaster_, self.horizon_)
 
-    def _placed(self: Any, y: pd.DataFrame, X: pd.DataFrame | None) -> tuple[Any, Any]:
-        if self._y_metadata["mtype"] not in ("np.ndarray", "numpy3D"):
-            return y, X
-        return self._after_cutoff(y), None if X is None else self._after_cutoff(X)
+    @property
+    def _pretraining(self) -> Pretraining | None:
+        return vars(self).get("pretraining_")
 
-    def _after_cutoff(self: Any, frame: pd.DataFrame) -> pd.DataFrame:
-        """Arrays have no times, so their rows follow the last ones seen."""
-        numbers = np.zeros(len(frame), int)
-        if frame.index.nlevels > 1:
-            numbers = frame.index.get_level_values(0).to_numpy()
-        steps = frame.index.get_level_values(-1).to_numpy() + 1
-        history = self._history
-        return frame.set_axis(history.index(numbers, history.last_positions[numbers] + steps))
+    def _remember(self, fitted: Fitted) -> None:
+        cutoff = fitted.history.cutoff
+        self._keep(fitted.forecaster)
+        self._history, self._cutoff = fitted.history, cutoff
 
-    def _new_history(self: Any, y: pd.DataFrame, X: pd.DataFrame | None) -> History:
-        if hasattr(self, "pretraining_data_"):
-            encoding = self.encoding_
-        else:
-            encoding = None if X is None or X.shape[1] == 0 else learn_encoding(X)
-        return History(y, encoding).merged(y, X)
+    def _checked(self, fh: Any, X: Any) -> tuple[Any, pd.DataFrame | None]:
+        self.check_is_fitted()
+        return self._check_fh(fh), self._check_X(X)[0]
 
-    def _remember(self: Any, history: History) -> None:
-        self._history = history
-        self._cutoff = history.grid.times(history.last_positions.max(keepdims=True))
-        if self._fh is not None:
-            self._check_fh(self._fh)
+    def _asked(self, fh: ForecastingHorizon, X: pd.DataFrame | None) -> tuple[Fitted, Targets]:
+        targets = Targets.of(self._history, _horizon(fh))
+        return self._fitted.with_X(X, targets), targets
 
-    def _steps(self, fh: ForecastingHorizon, history: History, origins: Any = None) -> np.ndarray:
-        """Return the steps ahead that `fh` means, in a row for each origin."""
-        origins = history.last_positions if origins is None else origins.ravel()
-        wanted = fh.to_pandas()
-        if not fh.is_relative:
-            steps = history.grid.positions(wanted) - origins[:, None]
-        elif pd.api.types.is_integer_dtype(wanted):
-            steps = np.tile(wanted.to_numpy(int), (len(origins), 1))
-        else:
-            times = history.grid.times(origins)
-            steps = np.array(
-                [history.grid.positions(times + ahead) - origins for ahead in wanted]
-            ).T
-        if steps.min() < 1:
-            raise NotImplementedError(
-                f"{type(self).__name__} can not perform in-sample prediction, but fh={fh} reaches "
-                "back to the cutoff or before it. For a backtest, use update_predict."
+    def _table(
+        self, fh: Any, X: Any, values: Callable[[Distribution], np.ndarray], *labels: list
+    ) -> pd.DataFrame:
+        fitted, targets = self._asked(fh, X)
+        index, columns = targets.index(self._history), self._history.columns
+        if labels:
+            columns = pd.MultiIndex.from_product([columns.to_flat_index(), *labels])
+        table = fitted.forecast(targets).take(values).reshape(len(index), -1)
+        return pd.DataFrame(table, index, columns, copy=False)
+
+    def _warn_of_rewinding(self, y: Any) -> None:
+        if not (self.is_fitted and isinstance(y, np.ndarray) and y.ndim):
+            return
+        if 0 < y.shape[-1 if y.ndim == 3 else 0] < self._history.lengths.min():
+            warnings.warn(
+                "y is an array, so its rows are numbered from 0 and replace the first rows that "
+                "the forecaster has seen. To add rows, pass the whole history, or a pandas object "
+                "whose index continues it.",
+                stacklevel=3,
             )
-        check_steps(int(steps.max()))
-        return steps
 
-    def _forecast_at(
-        self: Any, fh: ForecastingHorizon, history: History, origins: np.ndarray
-    ) -> tuple[Forecast, np.ndarray]:
-        """Forecast from grid positions of shape (series, origins)."""
-        steps = self._steps(fh, history, origins)
-        seen = origins + 1 - np.array(history.offsets)[:, None]
-        if seen.min() < 1:
-            raise ValueError("cv puts a forecast's origin before the first row of its series.")
-        if history.encoding is not None:
-            wanted = seen[..., None] - 1 + steps.reshape(*seen.shape, -1)
-            for number, each in enumerate(wanted):
-                history.require_X(number, each.ravel())
-        forecast = self._predict_series(history.series, int(steps.max()), history.exog, list(seen))
-        return forecast, steps
-
-    def _forecast_from_ends(self: Any, fh: Any, X: Any) -> tuple[Forecast, np.ndarray, pd.Index]:
-        history = self._history if X is None else self._history.merged(None, X)
-        origins = history.last_positions[:, None]
-        forecast, steps = self._forecast_at(fh, history, origins)
-        numbers = np.repeat(np.arange(len(origins)), steps.shape[1])
-        return forecast, steps, history.index(numbers, (origins + steps).ravel())
+    @classmethod
+    def _migrate(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        old, data = state.get("encoding_"), state.pop("pretraining_data_", None)
+        history = state.get("_history")
+        # The model reads the encoding, to match its old features to the columns of X.
+        state["encoding_"] = history.encoding if history else format_1.encoding(old)
+        state = super()._migrate(state, version)
+        encoding = state.pop("encoding_", None)
+        if data:
+            series, exog, horizon = data
+            covariates = [format_1.features(x, old) for x in exog] if old else []
+            offsets = np.zeros(len(series), int)
+            state["pretraining_"] = Pretraining(
+                state["forecaster_"], encoding, horizon, series, offsets, covariates
+            )
+            state["_pretrained_attrs"] = ["pretraining_"]
+        return state
 
 
-def _at(values: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    """Pick each origin's steps from (origins, steps, ...), and put them in rows."""
-    return values[np.arange(len(steps))[:, None], steps - 1].reshape(steps.size, *values.shape[2:])
+def _horizon(fh: ForecastingHorizon) -> Horizon:
+    return Horizon(fh.to_pandas(), fh.is_relative)
 
 
-def _by_cutoff(
-    history: History, origins: np.ndarray, steps: np.ndarray, values: np.ndarray, is_series: bool
-) -> pd.DataFrame | pd.Series:
-    """Arrange forecasts as sktime's `update_predict` does."""
-    n_series, n_splits = origins.shape
-    positions = (origins.reshape(-1, 1) + steps).ravel()
-    numbers, splits, _ = np.indices((n_series, n_splits, steps.shape[1])).reshape(3, -1)
-    if n_series == steps.shape[1] == 1:
-        table = pd.DataFrame(values, history.index(numbers, positions), history.columns)
-        return table.iloc[:, 0] if is_series else table
-    span = positions.max() + 1
-    cells, rows = np.unique(numbers * span + positions, return_inverse=True)
-    grid = np.full((len(cells), n_splits, values.shape[1]), np.nan)
-    grid[rows, splits] = values
-    columns = history.grid.times(origins.max(0)).rename(None)
-    if not is_series:
-        columns = pd.MultiIndex.from_product([columns, history.columns])
-    index = history.index(*divmod(cells, span))
-    return pd.DataFrame(grid.reshape(len(cells), -1), index, columns).sort_index()
+def _first_row(data: Any, as_numbers: bool = False) -> Any:
+    if not isinstance(data, pd.Series | pd.DataFrame) or not len(data) or _is_nested(data):
+        return data
+    first = data.iloc[:1]
+    if as_numbers and (values := first.to_numpy()).dtype == object:
+        with suppress(TypeError, ValueError):
+            numbers = np.where(pd.isna(values), np.nan, values).astype(float)
+            return first.isna() * 0.0 + numbers
+    return first
+
+
+def _is_nested(data: pd.Series | pd.DataFrame) -> bool:
+    return data.ndim == 2 and data.shape[1] > 0 and np.ndim(data.iat[0, 0]) > 0
+
+
+def _whole(data: Any, checked: pd.DataFrame | None) -> pd.DataFrame | None:
+    if checked is None or not isinstance(data, pd.Series | pd.DataFrame) or _is_nested(data):
+        return checked
+    return data.to_frame(checked.columns[0]) if isinstance(data, pd.Series) else data
