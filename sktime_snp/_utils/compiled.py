@@ -14,3 +14,11 @@ def kernel(function: Callable[..., Any]) -> Any:
     with suppress(RuntimeError):
         compiled.enable_caching()
     return compiled
+
+
+def inner_kernel(function: Callable[..., Any]) -> Any:
+    """Compile a part of other kernels that allocates nothing.
+
+    It counts no references to the arrays that it is given, which can cost more than its work.
+    """
+    return njit(error_model="numpy", fastmath={"contract"}, _nrt=False)(function)

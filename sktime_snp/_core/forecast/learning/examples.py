@@ -1,0 +1,44 @@
+"""Training examples: forecasts made inside series, whose outcomes are known."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from sktime_snp._core.forecast.evidence import CENTRE, SCALE, Requests, describe, squash_all
+from sktime_snp._core.forecast.neurons import Neurons
+
+
+class Examples(NamedTuple):
+    """Rows of evidence, with each one's target and floor in its own squashed units."""
+
+    rows: np.ndarray
+    targets: np.ndarray
+    floors: np.ndarray
+
+    @classmethod
+    def of(cls, values: np.ndarray, requests: Requests, neurons: Neurons) -> "Examples":
+        """Make those of the requests that have a target, and something to learn."""
+        targets = values[requests.origin + requests.step]
+        is_known = ~np.isnan(targets) & (requests.begin >= 0)
+        requests = requests.take(is_known)
+        rows, frames = describe(values, requests, neurons)
+        bounds = np.array([targets[is_known], np.where(requests.has_floor, 0.0, -np.inf)])
+        has_moved = frames[:, SCALE] > 0
+        bounds = (bounds - frames[:, CENTRE]) / np.where(has_moved, frames[:, SCALE], 1.0)
+        examples = cls(rows, *squash_all(bounds.ravel()).reshape(2, -1))
+        return examples if has_moved.all() else examples.take(has_moved)
+
+    def take(self, index: np.ndarray | slice) -> "Examples":
+        return Examples(*(each[index] for each in self))
+
+    def batches(self, size: int, rng: np.random.Generator) -> Iterator["Examples"]:
+        """Yield one shuffled pass."""
+        order = rng.permutation(len(self.rows))
+        return map(self.take, np.array_split(order, max(len(order) // size, 1)))
+
+
+def draw_steps(horizons: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Draw a step up to each horizon: half evenly, and half evenly in its logarithm."""
+    uniform, is_even = rng.random(len(horizons)), rng.random(len(horizons)) < 0.5
+    return np.where(is_even, 1 + horizons * uniform, (horizons + 1) ** uniform).astype(np.int64)

@@ -1,0 +1,170 @@
+"""The base forecast: the bank runs over each track's context, and the readout weighs it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from scipy.special import ndtri
+
+from sktime_snp._core.forecast.context import Tracks, locate, rests_at_zero
+from sktime_snp._core.forecast.distribution import Distribution
+from sktime_snp._core.forecast.evidence import CENTRE, EXTENT, SCALE, Requests, describe, unsquash
+from sktime_snp._core.forecast.neurons import Neurons
+from sktime_snp._core.forecast.panel import Panel
+from sktime_snp._core.forecast.readout import Readout
+from sktime_snp._utils.parallel import map_chunks
+from sktime_snp._utils.saving import saved_as
+
+#: Rows of evidence held at once, and the forecasts in one thread's or worker's task.
+BATCH_ROWS, TASK_ROWS = 1024, 8192
+
+
+class Predictor(Protocol):
+    """Whatever forecasts a panel."""
+
+    def forecast(
+        self,
+        panel: Panel,
+        series_index: np.ndarray,
+        n_observed: np.ndarray,
+        steps: int | np.ndarray,
+        n_jobs: int | None = 1,
+    ) -> Distribution:
+        """Return (origins, steps, columns), for series `series_index` after `n_observed` rows.
+
+        `steps` is the number of steps, or which ones (from 1), for all origins or in a row for each.
+        """
+
+
+def step_table(steps: int | np.ndarray, n_origins: int) -> np.ndarray:
+    """Return `Predictor.forecast`'s steps as (origins, steps)."""
+    steps = np.asarray(steps if np.ndim(steps) else np.arange(1, steps + 1), np.int64)
+    return np.broadcast_to(steps, (n_origins, steps.shape[-1]))
+
+
+class Contexts(NamedTuple):
+    """What the forecasts from some origins read: one context for each origin and column."""
+
+    values: np.ndarray
+    requests: Requests  # whose `step` is the number of missing values just before the origin
+
+
+@saved_as("smoothing-forecaster")
+@dataclass(frozen=True, eq=False)
+class SmoothingForecaster:
+    """A bank, its readout, and the periods of the series that it forecasts."""
+
+    neurons: Neurons
+    readout: Readout
+    periods: np.ndarray  # (series, columns, 2): the short period and the long one
+    non_negative: bool | None = None
+    #: A context has this many long cycles, within these bounds, but never fewer than three.
+    context_cycles: int = 16
+    context_bounds: tuple[int, int] = (3072, 16384)
+    #: The normal score at which the tails end.
+    last_score: float = 5.0
+    #: No quantile is further from the median than this many of the context's ranges, plus scales.
+    widest: tuple[float, float] = (2.0, 12.0)
+
+    def forecast(
+        self,
+        panel: Panel,
+        series_index: np.ndarray,
+        n_observed: np.ndarray,
+        steps: int | np.ndarray,
+        n_jobs: int | None = 1,
+    ) -> Distribution:
+        table, n_columns = step_table(steps, len(series_index)), panel.n_columns
+        values, contexts = self.contexts(panel, series_index, n_observed)
+        order = np.lexsort((contexts.origin, contexts.begin))
+        order = order[contexts.begin[order] >= 0]
+        shape = len(contexts.step), table.shape[1]
+        location, scale = np.full((2, *shape), np.nan)
+        scores = np.r_[-self.last_score, ndtri(self.readout.levels), self.last_score]
+        knots = np.zeros((*shape, len(scores)), np.float32)
+        size = max(TASK_ROWS // shape[1], 1)
+        parts = [order[start : start + size] for start in range(0, len(order), size)]
+
+        def tasks() -> Iterator[tuple[np.ndarray, Requests]]:
+            for part in parts:
+                rows = contexts.take(np.repeat(part, shape[1]))
+                first, step = rows.begin[0], rows.step + table[part // n_columns].ravel()
+                rows = rows._replace(
+                    begin=rows.begin - first, origin=rows.origin - first, step=step
+                )
+                yield values[first : first + rows.origin.max() + 1], rows
+
+        task = partial(_quantiles, self.neurons, self.readout, scores, self.widest)
+        results = map_chunks(task, tasks(), len(parts), n_jobs, "Forecasting")
+        for result, part in zip(results, parts, strict=True):
+            for whole, piece in zip((location, scale, knots), result, strict=True):
+                whole[part] = piece.reshape(len(part), *whole.shape[1:])
+        floor = np.broadcast_to(np.where(contexts.has_floor, 0.0, -np.inf)[:, None], shape)
+        arrays = (
+            each.reshape(-1, n_columns, *each.shape[1:]).swapaxes(1, 2)
+            for each in (location, scale, knots, floor)
+        )
+        return Distribution(*arrays, scores=scores)
+
+    def context_length(self, long: np.ndarray) -> np.ndarray:
+        return np.maximum(np.clip(self.context_cycles * long, *self.context_bounds), 3 * long)
+
+    def contexts(self, panel: Panel, series_index: np.ndarray, n_observed: np.ndarray) -> Contexts:
+        """Find what each forecast reads, in time that does not grow with the history."""
+        used, place = np.unique(series_index, return_inverse=True)
+        n_columns, periods = panel.n_columns, self.periods[series_index].reshape(-1, 2)
+        lengths = self.context_length(periods[:, 1])
+        earliest = np.full(len(used), np.iinfo(np.int64).max)
+        np.minimum.at(earliest, place, n_observed)
+        n_dropped = np.maximum(earliest - 2 * lengths.max(initial=0), 0)
+        series = [panel.series[i] for i in used.tolist()]
+        for i in np.flatnonzero(n_dropped):
+            # After a long gap, the context ends further back.
+            if np.isnan(series[i][earliest[i] - lengths.max() // 2 : earliest[i]]).all(0).any():
+                n_dropped[i] = 0
+            series[i] = series[i][n_dropped[i] :]
+        tracks = Tracks.of(series, n_dropped)
+        track = (place[:, None] * n_columns + np.arange(n_columns)).ravel()
+        n_observed = np.repeat(n_observed, n_columns).astype(np.int64)
+        begins, origins = locate(tracks, track, n_observed, lengths)
+        n_missing = tracks.zeros[track] + n_observed - 1 - origins
+        has_floor = self.has_floor(tracks.values, begins, origins)
+        return Contexts(
+            tracks.values, Requests(begins, origins, n_missing, *periods.T.copy(), has_floor)
+        )
+
+    def has_floor(self, values: np.ndarray, begins: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        if self.non_negative is None:
+            return rests_at_zero(values, np.maximum(begins, 0), origins)
+        return np.full(len(begins), bool(self.non_negative))
+
+
+def _quantiles(
+    neurons: Neurons,
+    readout: Readout,
+    scores: np.ndarray,
+    widest: tuple[float, float],
+    task: tuple[np.ndarray, Requests],
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the medians, the scales, and the quantiles in scales from the medians."""
+    values, requests = task
+    quantiles, frames = [], []
+    for start in range(0, len(requests.step), BATCH_ROWS):
+        rows, frame = describe(values, requests.take(slice(start, start + BATCH_ROWS)), neurons)
+        quantiles.append(readout.quantiles(rows))
+        frames.append(frame)
+    frame, inner = (
+        np.vstack(frames),
+        unsquash(np.minimum(np.maximum(np.vstack(quantiles), -120), 120)),
+    )
+    median = inner[:, inner.shape[1] // 2].copy()
+    inner -= median[:, None]
+    knots = np.empty((len(inner), len(scores)), np.float32)
+    knots[:, 1:-1] = inner
+    reach = (scores[-1] - scores[-2]) / (scores[-2] - scores[-3])
+    knots[:, [0, -1]] = inner[:, [0, -1]] + reach * (inner[:, [0, -1]] - inner[:, [1, -2]])
+    limit = (widest[0] * frame[:, EXTENT, None] + widest[1]).astype(np.float32)
+    knots = np.minimum(np.maximum(knots, -limit), limit)
+    return frame[:, CENTRE] + frame[:, SCALE] * median, frame[:, SCALE], knots

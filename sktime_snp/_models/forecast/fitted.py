@@ -1,0 +1,75 @@
+"""A fitted forecaster: its parts, and how a forecast passes through them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sktime_snp._core.forecast.components import Components, split_seasons
+from sktime_snp._core.forecast.distribution import Distribution
+from sktime_snp._core.forecast.panel import Panel
+from sktime_snp._core.forecast.smoothing import SmoothingForecaster
+from sktime_snp._utils.saving import saved_as
+
+
+@saved_as("forecaster")
+@dataclass(frozen=True, eq=False)
+class Forecaster:
+    """It never changes: a fit or an update returns another."""
+
+    base: SmoothingForecaster
+    horizon: int
+    calendar_periods: tuple[int, int] | None
+    #: The number of rows in the panel at which an update with `update_params` fits again.
+    next_adaptation: float
+
+    @property
+    def n_columns(self) -> int:
+        return self.base.periods.shape[1]
+
+    @property
+    def periods(self) -> tuple[int, int]:
+        """The commonest short and long period. The short one is 1 if there is one season only."""
+        pairs, counts = np.unique(self.base.periods.reshape(-1, 2) @ [2**32, 1], return_counts=True)
+        short, long = divmod(int(pairs[counts.argmax()]), 2**32)
+        return short, long if long > short else 1
+
+    def forecast(
+        self,
+        panel: Panel,
+        series_index: np.ndarray,
+        n_observed: np.ndarray,
+        steps: int | np.ndarray,
+        n_jobs: int | None = 1,
+    ) -> Distribution:
+        """As `Predictor.forecast`."""
+        return self.base.forecast(panel, series_index, n_observed, steps, n_jobs)
+
+    def explain(
+        self,
+        panel: Panel,
+        series_index: np.ndarray,
+        n_observed: np.ndarray,
+        steps: int,
+        n_jobs: int | None = 1,
+    ) -> Components:
+        """Split the mean of `forecast` into parts."""
+        mean = self.forecast(panel, series_index, n_observed, steps, n_jobs).mean()
+        periods = self.base.periods[series_index]
+        # A season is shown once the history has a whole cycle of it.
+        periods = np.where(periods <= n_observed[:, None, None], periods, 1)
+        periods[..., 1] = periods.max(-1)
+        longest = int(periods.max())
+        paths = self.base.forecast(
+            panel, series_index, n_observed, max(steps, longest) + longest, n_jobs
+        ).mean()
+        seasons = {int(period): np.zeros_like(mean) for period in np.unique(periods) if period > 1}
+        for origin, column in np.argwhere(periods[..., 0] > 1):
+            parts = split_seasons(
+                paths[origin, :, column], steps, *periods[origin, column].tolist()
+            )
+            for period, part in parts.items():
+                seasons[period][origin, :, column] = part
+        effects = (
+            None if panel.covariates is None else np.zeros((*mean.shape, len(panel.n_categories)))
+        )
+        return Components(mean - sum(seasons.values()), seasons, effects)
