@@ -6,8 +6,12 @@ import numpy as np
 
 from sktime_snp._core.forecast.components import Components, split_seasons
 from sktime_snp._core.forecast.distribution import Distribution
+from sktime_snp._core.forecast.experts.blend import Blend, Expert
+from sktime_snp._core.forecast.experts.ridge import RidgeExpert
+from sktime_snp._core.forecast.experts.validation import across_steps
+from sktime_snp._core.forecast.experts.windows import Origins
 from sktime_snp._core.forecast.panel import Panel
-from sktime_snp._core.forecast.smoothing import SmoothingForecaster
+from sktime_snp._core.forecast.smoothing import Predictor, SmoothingForecaster, step_table
 from sktime_snp._utils.saving import saved_as
 
 
@@ -21,6 +25,13 @@ class Forecaster:
     calendar_periods: tuple[int, int] | None
     #: The number of rows in the panel at which an update with `update_params` fits again.
     next_adaptation: float
+    window_length: int = 0
+    blend: Blend | None = None
+
+    @property
+    def predictor(self) -> Predictor:
+        """What the experts are blended into."""
+        return self.base
 
     @property
     def n_columns(self) -> int:
@@ -33,6 +44,25 @@ class Forecaster:
         short, long = divmod(int(pairs[counts.argmax()]), 2**32)
         return short, long if long > short else 1
 
+    @property
+    def expert(self) -> Expert | None:
+        """The nonlinear expert, if one was trained."""
+        last = self.blend.experts[-1].expert if self.blend else None
+        return None if isinstance(last, RidgeExpert) else last
+
+    @property
+    def expert_weights(self) -> np.ndarray:
+        """Its weight at each step and column, on average over the series."""
+        if self.blend is None or self.expert is None:
+            return np.zeros((self.horizon, self.n_columns))
+        steps, weights = np.arange(self.horizon), self.blend.experts[-1].own[0].mean(0, keepdims=True)
+        return across_steps(weights, self.blend.probes, steps[None])[0] * (steps < self.blend.inputs.horizon)[:, None]
+
+    def last_origins(self, panel: Panel) -> Origins:
+        """What the experts read at the end of a panel's first series."""
+        assert self.blend
+        return self.blend.inputs.origins(panel, np.zeros(1, int), panel.lengths[:1])
+
     def forecast(
         self,
         panel: Panel,
@@ -42,7 +72,11 @@ class Forecaster:
         n_jobs: int | None = 1,
     ) -> Distribution:
         """As `Predictor.forecast`."""
-        return self.base.forecast(panel, series_index, n_observed, steps, n_jobs)
+        forecast = self.predictor.forecast(panel, series_index, n_observed, steps, n_jobs)
+        if self.blend is None:
+            return forecast
+        table = step_table(steps, len(series_index))
+        return self.blend.apply(forecast, panel, series_index, n_observed, table)
 
     def explain(
         self,

@@ -1,12 +1,16 @@
 """What both forecasters share: their parameters, and the order of a fit."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from sktime_snp._core.forecast import periods as seasons
 from sktime_snp._core.forecast.context import Tracks
+from sktime_snp._core.forecast.experts.blend import Expert
+from sktime_snp._core.forecast.experts.selection import Selection, default_window, held_out_sizes
+from sktime_snp._core.forecast.format_1.forecaster import Format1Forecaster
+from sktime_snp._core.forecast.format_1.migration import migrated
 from sktime_snp._core.forecast.learning.adaptation import adapt
 from sktime_snp._core.forecast.learning.pretrain import shipped_readout
 from sktime_snp._core.forecast.neurons import default_neurons
@@ -16,6 +20,9 @@ from sktime_snp._models.base import Model, parameter
 from sktime_snp._models.forecast.fitted import Forecaster
 from sktime_snp._models.forecast.input_checks import SHORTEST_SERIES, check_steps
 from sktime_snp._utils import rules
+from sktime_snp._utils.saving import State
+
+AnyForecaster = Forecaster | Format1Forecaster
 
 DEFAULT_HORIZON = 24
 #: An update adapts again once the data has grown by this factor.
@@ -79,52 +86,90 @@ class ForecastModel(Model):
         "Number of threads; -1 uses every core. Results do not depend on it.",
     )
 
+    #: The most series and values that experts train on.
+    _expert_budget: ClassVar[tuple[int, int]] = 32, 2**19
+
     def _fit_forecaster(
         self,
         panel: Panel,
         horizon: int | None,
         periods: tuple[int, int] | None,
-        pretrained: Forecaster | None = None,
-    ) -> Forecaster:
+        pretrained: AnyForecaster | None = None,
+    ) -> AnyForecaster:
         """Fit to `panel`. `periods` are those of its calendar, if it has one."""
         rng = self._begin_fit()
         horizon = horizon or DEFAULT_HORIZON
         check_steps(horizon)
+        if isinstance(pretrained, Format1Forecaster):
+            return pretrained.with_series(panel, 0)
         lengths = panel.lengths
         if pretrained is not None:
-            base = replace(pretrained.base, periods=self._find_periods(panel, periods))
-            return Forecaster(base, horizon, periods, np.inf)
+            # An update keeps what was pretrained, until the new data is enough to replace it.
+            next_adaptation = max(pretrained.next_adaptation, GROWTH * lengths.sum())
+            forecaster = replace(pretrained, horizon=horizon, calendar_periods=periods, next_adaptation=next_adaptation)
+            return self._with_series(forecaster, panel, 0)
         if (longest := lengths.max()) < SHORTEST_SERIES:
             raise ValueError(f"y has {longest} steps, and a fit needs at least {SHORTEST_SERIES}.")
+        n_held_out = held_out_sizes(lengths, horizon, self.validation_size)
         base = SmoothingForecaster(
-            default_neurons(),
-            shipped_readout(),
-            self._find_periods(panel, periods),
-            self.non_negative,
+            default_neurons(), shipped_readout(), self._find_periods(panel, periods), self.non_negative
         )
         if self.adapt:
-            base = adapt(base, panel, horizon, rng)
-        return Forecaster(base, horizon, periods, float(GROWTH * lengths.sum()))
+            base = adapt(base, panel, horizon, rng, lengths if self.refit else lengths - n_held_out)
+        window_length = self.window_length or default_window(lengths)
+        forecaster = Forecaster(base, horizon, periods, float(GROWTH * lengths.sum()), window_length)
+        if not (self.adapt and self._tries_experts(lengths)):
+            return forecaster
+        sizes = horizon, window_length, forecaster.periods[0]
+        selection = Selection(
+            forecaster.predictor, panel, sizes, n_held_out, self.refit, self._expert_budget, rng, self.n_jobs
+        )
+        self._fit_experts(selection, rng)
+        return replace(forecaster, blend=selection.blend())
 
-    def _update_forecaster(
-        self, forecaster: Forecaster, panel: Panel, update_params: bool
-    ) -> Forecaster:
+    def _tries_experts(self, lengths: np.ndarray) -> bool:
+        """Whether series of these lengths might gain from an expert."""
+        raise NotImplementedError
+
+    def _fit_experts(self, selection: Selection, rng: np.random.Generator) -> None:
+        """Train experts, and admit to `selection` those that help."""
+        raise NotImplementedError
+
+    def _update_forecaster(self, forecaster: AnyForecaster, panel: Panel, update_params: bool) -> AnyForecaster:
         """Take in a panel that has grown, by rows or by series at its end."""
+        if isinstance(forecaster, Format1Forecaster):
+            return forecaster.with_series(panel, len(forecaster.scales))
         if update_params and panel.lengths.sum() >= forecaster.next_adaptation:
             return self._fit_forecaster(panel, forecaster.horizon, forecaster.calendar_periods)
         n_known = len(forecaster.base.periods)
-        if len(panel.series) == n_known:
-            return forecaster
-        new = Panel(panel.series[n_known:], panel.offsets[n_known:])
-        periods = np.concatenate(
-            [forecaster.base.periods, self._find_periods(new, forecaster.calendar_periods)]
-        )
-        return replace(forecaster, base=replace(forecaster.base, periods=periods))
+        return self._with_series(forecaster, panel, n_known) if len(panel.series) > n_known else forecaster
 
-    def _keep(self, forecaster: Forecaster) -> None:
-        self.forecaster_, self.horizon_ = forecaster, forecaster.horizon
-        self.periods_ = forecaster.periods
-        self.sp_ = self.periods_[0]
+    def _with_series(self, forecaster: Forecaster, panel: Panel, n_kept: int) -> Forecaster:
+        """Measure the panel's series after the first `n_kept`, and keep all that was trained."""
+        new = Panel(panel.series[n_kept:], panel.offsets[n_kept:])
+        periods = [forecaster.base.periods[:n_kept], self._find_periods(new, forecaster.calendar_periods)]
+        forecaster = replace(forecaster, base=replace(forecaster.base, periods=np.concatenate(periods)))
+        blend = forecaster.blend and forecaster.blend.with_series(panel, n_kept, forecaster.predictor, self.n_jobs)
+        return replace(forecaster, blend=blend)
+
+    def _keep(self, forecaster: AnyForecaster) -> None:
+        """Set the fitted attributes. A subclass adds those of its nonlinear expert."""
+        if forecaster is not getattr(self, "forecaster_", None):
+            self.forecaster_, self.horizon_ = forecaster, forecaster.horizon
+            self.periods_, self.window_length_ = forecaster.periods, forecaster.window_length
+            self.sp_, self.share_ = self.periods_[0], forecaster.expert_weights
+
+    @classmethod
+    def _migrate(cls, state: State, version: int) -> State:
+        """Parameters that format 1 lacks take their defaults."""
+        state = {"adapt": True, "non_negative": None, "past_covariates": None, "n_jobs": 1} | state
+        if "linear_" in state:
+            state = migrated(state, cls._migrate_expert(state) if state["has_path_"] else None)
+        return super()._migrate(state, version)
+
+    @classmethod
+    def _migrate_expert(cls, state: State) -> Expert:
+        raise NotImplementedError
 
     def _find_periods(self, panel: Panel, calendar: tuple[int, int] | None) -> np.ndarray:
         shape = len(panel.series), panel.n_columns, 2

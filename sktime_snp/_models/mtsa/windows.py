@@ -1,18 +1,15 @@
 """Forecasting problems as MTSA-SNN reads them."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from sktime_snp._core.forecast.experts.windows import Examples, Windows
+from sktime_snp._core.forecast.experts.windows import Origins
 from sktime_snp._models.mtsa.base import Batch
+from sktime_snp._utils.saving import saved_as
 
-#: A longer window is averaged down to this many values, the oldest most.
-WINDOW_VALUES = 128
-#: Likewise the season ahead, and an exogenous feature's past and its future.
-CONTEXT_VALUES = 12
-#: A window that varies by more than this many of its series' deviations is scaled down.
-WIDEST_SPREAD = 2.0
 #: The loss at step h ahead has the weight h ** -NEAR_BIAS: near steps are less noisy teachers.
 NEAR_BIAS = 0.25
 
@@ -31,55 +28,61 @@ def _pool(values: np.ndarray, count: int, power: float = 3) -> np.ndarray:
     return np.add.reduceat(values, edges[:-1], axis=1) / widths
 
 
+@saved_as("window-reader")
+@dataclass(frozen=True)
 class WindowReader:
-    """Turns some `examples` into batches. A forecast is ``last + scale * output``."""
+    """Turns problems into batches. A forecast is ``base + scale * output``."""
 
-    def __init__(self, examples: Examples, period: int) -> None:
-        self.examples = examples
-        self.seasonal = replace(examples, windows=Windows.over(examples.windows.tracks, 1, period))
-        weights = np.arange(1, examples.horizon + 1) ** -NEAR_BIAS
-        self.step_weights = weights / weights.mean()
+    period: int  # the network is told the mean cycle of this period
+    removed_period: int  # and its window is taken less the profile of this one
+    #: A longer window is averaged down to this many values, the oldest most.
+    window_values: int = 128
+    #: Likewise the season ahead, and a covariate's past and its future.
+    context_values: int = 12
+    #: A window that varies by more than this many of its series' deviations is scaled down.
+    widest_std: float = 2.0
 
-    def read(self, index: np.ndarray | slice) -> Batch:
-        """The network's inputs, the "target" and its "weight", and the "last" and "scale"."""
-        past, future = self.examples.take(index)
-        last, spread = past[:, -1:], past.std(axis=1, keepdims=True)
-        scale = np.maximum(spread / WIDEST_SPREAD, 1)
-        series = _pool(past[:, ::-1], WINDOW_VALUES)[:, None, ::-1]
-        context = [last, 0.5 * np.log(spread + 0.01), *self._season(index), *self._exogenous(index)]
-        known = ~np.isnan(future)
+    def over(self, origins: Origins) -> Callable[[np.ndarray | slice], Batch]:
+        """Return what reads any of these problems."""
+        seasonal = origins.less_season(self.period)
+        return partial(self._read, seasonal if self.removed_period > 1 else origins, seasonal)
+
+    def _read(self, origins: Origins, seasonal: Origins, index: np.ndarray | slice) -> Batch:
+        """The network's inputs, the "target" and its "weight", and the "base" and "scale"."""
+        origins = origins[index]
+        past, season, _ = origins.inputs()
+        last, std = past[:, -1:], past.std(axis=1, keepdims=True)
+        scale = np.maximum(std / self.widest_std, 1)
+        series = _pool(past[:, ::-1], self.window_values)[:, None, ::-1]
+        context = [last, 0.5 * np.log(std + 0.01)]
+        if self.period > 1:  # the mean cycle from the origin on tells the phase without a calendar
+            cycle = season if self.removed_period > 1 else seasonal[index].inputs()[1]
+            context.append(_pool(cycle[:, : self.period], self.context_values, power=1))
+        change = (origins.targets() - season - last) / scale
+        weights = np.arange(1, origins.horizon + 1) ** -NEAR_BIAS
         return {
             "series": np.concatenate([series - last[:, None], series], axis=1) / scale[:, None],
-            "context": np.hstack(context),
-            "target": np.where(known, (future - last) / scale, 0).astype(np.float32),
-            "weight": (known * self.step_weights).astype(np.float32),
-            "last": last,
+            "context": np.hstack([*context, *self._covariates(origins)]),
+            "target": np.nan_to_num(change).astype(np.float32),
+            "weight": (~np.isnan(change) * weights / weights.mean()).astype(np.float32),
+            "base": last + season,
             "scale": scale,
         }
 
-    def _season(self, index: np.ndarray | slice) -> list[np.ndarray]:
-        """The mean cycle so far, from the origin on: it tells the phase without a calendar."""
-        period = self.seasonal.windows.period
-        if period == 1:
-            return []
-        _, season, _ = self.seasonal[index].inputs()
-        return [_pool(season[:, :period], CONTEXT_VALUES, power=1)]
-
-    def _exogenous(self, index: np.ndarray | slice) -> list[np.ndarray]:
-        """The exogenous features over the window, and over the horizon."""
-        examples = self.examples[index]
-        tracks = examples.windows.tracks
+    def _covariates(self, origins: Origins) -> list[np.ndarray]:
+        """The covariates over the window, and over the horizon."""
+        tracks = origins.windows.tracks
         if tracks.exog is None:
             return []
-        track = tracks.track_of(examples.rows)
-        origins = examples.rows - tracks.starts[track]
-        offsets = np.arange(1 - examples.window_length, examples.horizon + 1)
+        track = tracks.track_of(origins.rows)
+        times = origins.rows - tracks.starts[track]
+        offsets = np.arange(1 - origins.window_length, origins.horizon + 1)
         features = np.stack(
             [
-                tracks.exog[series].take(origin + offsets, axis=0, mode="clip")
-                for series, origin in zip(track // tracks.n_columns, origins, strict=True)
+                tracks.exog[series].take(time + offsets, axis=0, mode="clip")
+                for series, time in zip(track // tracks.n_columns, times, strict=True)
             ]
         )
-        past, future = np.split(features, [examples.window_length], axis=1)
+        past, future = np.split(features, [origins.window_length], axis=1)
         sides = past[:, ::-1], future
-        return [_pool(side, CONTEXT_VALUES).reshape(len(side), -1) for side in sides]
+        return [_pool(side, self.context_values).reshape(len(side), -1) for side in sides]

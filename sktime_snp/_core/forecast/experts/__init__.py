@@ -1,1 +1,1 @@
-"""The linear and reservoir forecasts, and the data that they are fitted on."""
+"""Models of a window of the past, for what the bank cannot do, and their blend with it."""

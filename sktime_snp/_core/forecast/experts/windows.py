@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from sktime_snp._core.forecast.experts.seasons import follow_season
-from sktime_snp._core.forecast.experts.tracks import Tracks
+from sktime_snp._core.forecast.experts.tracks import PaddedTracks
 from sktime_snp._utils.compiled import kernel
 
 MANY_TRACKS = 20
@@ -20,21 +19,21 @@ _CHUNK_VALUES = 2**21
 class Windows:
     """Tracks seen through a window, less a seasonal profile if `period` exceeds 1."""
 
-    tracks: Tracks
+    tracks: PaddedTracks
     length: int
     period: int
     filled: np.ndarray
     mean_step: np.ndarray
 
     @classmethod
-    def over(cls, tracks: Tracks, length: int, period: int = 1) -> "Windows":
+    def over(cls, tracks: PaddedTracks, length: int, period: int = 1) -> "Windows":
         """Bridge the tracks' gaps, and follow their seasonal profiles."""
-        followed = follow_season(tracks.values, tracks.starts, tracks.firsts, int(period))
+        followed = _follow_season(tracks.values, tracks.starts, tracks.firsts, int(period))
         return cls(tracks, length, int(period), *followed)
 
 
 @dataclass(frozen=True)
-class Examples:
+class Origins:
     """Forecasting problems: each is one track at one origin."""
 
     windows: Windows
@@ -44,7 +43,7 @@ class Examples:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, index: np.ndarray | slice) -> "Examples":
+    def __getitem__(self, index: np.ndarray | slice) -> "Origins":
         return replace(self, rows=self.rows[index])
 
     @property
@@ -57,26 +56,27 @@ class Examples:
         """The number of future values in an example."""
         return self.windows.tracks.horizon
 
+    def by_column(self) -> list["Origins"]:
+        """Split the problems by the column that they forecast."""
+        tracks = self.windows.tracks
+        columns = tracks.track_of(self.rows) % tracks.n_columns
+        ends = np.cumsum(np.bincount(columns, minlength=tracks.n_columns))
+        return [self[part] for part in np.split(np.argsort(columns, kind="stable"), ends[:-1])]
+
     @property
-    def spread(self) -> np.ndarray:
-        """The recent size of a step, as a column: the unit of interval widths."""
-        return self.windows.tracks.spread[self.rows, None]
+    def volatility(self) -> np.ndarray:
+        """The recent size of a step, as a column."""
+        return self.windows.tracks.volatility[self.rows, None]
 
     @property
     def error_unit(self) -> np.ndarray:
         """What errors are divided by in a fit: it grows as a growing series does."""
         tracks = self.windows.tracks
-        deviation = tracks.deviation[self.rows, None]
-        # Among many tracks, the spread tells smooth ones from rough. Among few, it would mostly
+        std = tracks.std[self.rows, None]
+        # Among many tracks, volatility tells smooth ones from rough. Among few, it would mostly
         # favour calm spells, which are no guide to the rest.
-        unit = np.sqrt(deviation * (self.spread if len(tracks.lengths) >= MANY_TRACKS else 1.0))
+        unit = np.sqrt(std * (self.volatility if len(tracks.lengths) >= MANY_TRACKS else 1.0))
         return np.maximum(unit, LEAST_ERROR_UNIT)
-
-    def take(self, index: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray]:
-        """Return finite past values, and future values that are NaN where unknown."""
-        chosen = self[index]
-        past, season, _ = chosen.inputs()
-        return past, chosen.targets() - season
 
     def inputs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the past less its season, the season ahead, and the drift a step."""
@@ -105,23 +105,25 @@ class Examples:
         future[steps >= available[:, None]] = np.nan
         return future
 
-    def sample(self, size: int) -> "Examples":
-        """Return at most `size` examples, in order, and the same ones every time."""
+    def sample(self, size: int) -> "Origins":
+        """Return at most `size` problems, in order, and the same ones every time."""
         if len(self) <= size:
             return self
         # A fixed stride could fall into step with the season.
         index = np.random.default_rng(0).choice(len(self), size, replace=False)
         return self[np.sort(index)]
 
-    def chunks(self) -> Iterator["Examples"]:
-        """Yield the examples in parts whose windows take a few megabytes."""
+    def chunks(self) -> Iterator["Origins"]:
+        """Yield the problems in parts whose windows take a few megabytes."""
         size = max(_CHUNK_VALUES // (self.window_length + self.horizon), 1)
         for start in range(0, max(len(self), 1), size):
             yield self[start : start + size]
 
-    def through(self, windows: Windows) -> "Examples":
-        """Return the same problems, seen through other windows."""
-        return replace(self, windows=windows)
+    def less_season(self, period: int) -> "Origins":
+        """Return the same problems, with the profile of this period taken out of their windows."""
+        if period == self.windows.period:
+            return self
+        return replace(self, windows=Windows.over(self.windows.tracks, self.window_length, period))
 
 
 @kernel
@@ -158,3 +160,31 @@ def _gather(
             season[i, j] = profile[phase]
             phase = phase + 1 if phase + 1 < period else 0
     return past, season, drift
+
+
+@kernel
+def _follow_season(
+    values: np.ndarray, starts: np.ndarray, firsts: np.ndarray, period: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the tracks with gaps bridged, and the mean step into each row's phase.
+
+    The mean covers the row and those whole periods before it. The newest cycle has a
+    weight of at least 0.03. A gap continues from the last value along the profile.
+    """
+    filled, mean_step = np.zeros(len(values)), np.zeros(len(values))
+    for track, first in enumerate(firsts):
+        if first == starts[track + 1]:
+            continue
+        filled[first] = values[first]
+        cycle_total = 0.0
+        for row in range(first + 1, starts[track + 1]):
+            cycles = (row - first - 1) // period
+            usual = mean_step[row - period] if cycles else 0.0
+            filled[row] = values[row]
+            if np.isnan(values[row]):
+                seasonal = usual - cycle_total / period if cycles else 0.0
+                filled[row] = filled[row - 1] + seasonal
+            step = filled[row] - filled[row - 1]
+            mean_step[row] = usual + max(0.03, 1 / (cycles + 1)) * (step - usual)
+            cycle_total += mean_step[row] - usual
+    return filled, mean_step

@@ -1,57 +1,16 @@
-"""The linear effect of exogenous data, which the forecasters remove and put back.
+"""The linear effects of covariates in format 1, for series that such a model has not seen.
 
-This is a regression with autocorrelated errors. One set of coefficients is shared, and
-each column of each series departs from it as far as its own data supports.
+This is a regression with autocorrelated errors. Each column of each series departs from the saved
+shared coefficients as far as its own data supports.
 """
 
 from collections.abc import Sequence
-from typing import TypedDict
 
 import numpy as np
-import pandas as pd
 from scipy.linalg import solve_toeplitz
 from scipy.signal import lfilter
 
-MAX_FEATURES = 256
-_LAGS = 3
 _PENALTIES = np.logspace(-8, 6, 29)
-
-
-class ExogScales(TypedDict):
-    """Training statistics of each exogenous feature, and the number of lags used."""
-
-    centre: np.ndarray
-    scale: np.ndarray
-    usual: np.ndarray  # the bounds of the central 95%, standardised
-    lags: int
-
-
-def measure_exog(exog: Sequence[np.ndarray]) -> ExogScales:
-    """Measure the features over all series together."""
-    table = pd.DataFrame(np.vstack(exog))
-    centre = table.mean().fillna(0.0).to_numpy()
-    varies = table.max() > table.min()
-    # A feature that never varied has no known effect, whatever it does later.
-    scale = table.std(ddof=0).where(varies, np.inf).to_numpy()
-    usual = (table.quantile([0.025, 0.975]).to_numpy() - centre) / scale
-    n_steps, n_features = table.shape
-    lagged = n_features <= 32 and n_steps >= 40 * _LAGS * n_features
-    return ExogScales(centre=centre, scale=scale, usual=usual, lags=_LAGS if lagged else 1)
-
-
-def standardise_exog(x: np.ndarray, scales: ExogScales, length: int) -> np.ndarray:
-    """Return `length` standardised rows, with each gap holding the value before it."""
-    padded = np.full((length + 1, x.shape[1]), np.nan)
-    padded[0] = 0.0
-    padded[1 : len(x) + 1] = (x[:length] - scales["centre"]) / scales["scale"]
-    rows = np.where(np.isnan(padded), 0, np.arange(length + 1)[:, None])
-    return np.take_along_axis(padded, np.maximum.accumulate(rows), axis=0)[1:]
-
-
-def rare_steps(x: np.ndarray, scales: ExogScales) -> np.ndarray:
-    """Mark the steps at which some standardised feature is outside its usual range."""
-    low, high = scales["usual"]
-    return ((x < low) | (x > high)).any(1)
 
 
 def lagged(x: np.ndarray, lags: int) -> np.ndarray:
@@ -65,12 +24,12 @@ def fit_effects(
     series: Sequence[np.ndarray],
     exog: Sequence[np.ndarray],
     lags: int,
-    shared: np.ndarray | None = None,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the shared coefficients, and those of shape (series, features, columns).
+    shared: np.ndarray,
+) -> np.ndarray:
+    """Return coefficients of shape (series, features, columns).
 
     The regression runs on changes, then again after whitening by the autoregression of
-    its residuals (Cochrane-Orcutt). `shared` fixes the shared coefficients.
+    its residuals (Cochrane-Orcutt).
     """
     changes = [np.diff(y, axis=0) for y in series]
     whitener = np.ones(1)
@@ -97,22 +56,11 @@ def fit_effects(
             problems.append((dx.T @ dx, dx.T @ dy, np.square(dy).sum(0), len(dx)))
         grams, crosses, squares, counts = map(np.array, zip(*problems, strict=True))
         moves = (squares > 0)[:, None, :]
-        centre = _shared(grams, crosses, squares, counts) if shared is None else shared
-        pull = (grams @ centre)[..., None]
-        left = squares - centre @ (2 * crosses - pull)
-        departures = _ridge(grams, moves * (crosses - pull), left * moves[:, 0], counts)
-        own = moves * (centre[:, None] + departures)
-    return centre, own
-
-
-def _shared(
-    grams: np.ndarray, crosses: np.ndarray, squares: np.ndarray, counts: np.ndarray
-) -> np.ndarray:
-    moving = (squares > 0).sum(1)
-    gram = np.tensordot(moving, grams, 1)[None]
-    cross = crosses.sum((0, 2))[None, :, None]
-    total, count = np.array([[squares.sum()]]), np.array([moving @ counts])
-    return _ridge(gram, cross, total, count)[0, :, 0]
+        explained = (grams @ shared)[..., None]
+        left = squares - shared @ (2 * crosses - explained)
+        departures = _ridge(grams, moves * (crosses - explained), left * moves[:, 0], counts)
+        own = moves * (shared[:, None] + departures)
+    return own
 
 
 def _ridge(

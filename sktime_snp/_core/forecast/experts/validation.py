@@ -1,0 +1,141 @@
+"""Held-out forecasts, and the weight that an expert earns on them.
+
+A *weighting* is an array (2, series, steps, columns) of an expert's weights, and of the factors by
+which it shrinks the errors, and so the intervals.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sktime_snp._core.forecast.panel import Panel
+from sktime_snp._core.forecast.smoothing import Predictor
+
+#: Errors are summed over this many stretches of time, which are taken to be independent.
+N_BLOCKS = 8
+
+
+@dataclass(eq=False)
+class Validation:
+    """Arrays of shape (origins, steps, columns). `mean` moves as experts are admitted."""
+
+    series_index: np.ndarray
+    n_observed: np.ndarray
+    block: np.ndarray  # of each origin
+    steps: np.ndarray  # from 0
+    truth: np.ndarray
+    mean: np.ndarray
+    std: np.ndarray
+
+    @classmethod
+    def of(
+        cls,
+        predictor: Predictor,
+        panel: Panel,
+        chosen: np.ndarray,
+        cuts: np.ndarray,
+        n_origins: int,
+        horizon: int,
+        rng: np.random.Generator,
+        n_jobs: int | None,
+    ) -> "Validation":
+        """Forecast the `chosen` series from up to `n_origins` origins each, from `cuts` on."""
+        steps, sizes = probe_steps(horizon), panel.lengths[chosen] - cuts
+        counts = np.minimum(sizes, n_origins)
+        place = np.repeat(np.arange(len(chosen)), counts)
+        rank = np.arange(len(place)) - np.repeat(np.cumsum(counts) - counts, counts)
+        # One origin in each equal stretch: a fixed stride could fall into step with a season.
+        edges = [(rank + k) * sizes[place] // counts[place] for k in (0, 1)]
+        series_index, n_observed = chosen[place], cuts[place] + rng.integers(*edges)
+        truth = np.full((len(place), len(steps), panel.n_columns), np.nan)
+        for i, origins in zip(chosen, np.split(np.arange(len(place)), np.cumsum(counts)), strict=False):
+            y, targets = panel.series[i], n_observed[origins, None] + steps
+            truth[origins] = np.where((targets < len(y))[..., None], y.take(targets, 0, mode="clip"), np.nan)
+        mean = std = truth
+        if len(place):
+            forecast = predictor.forecast(panel, series_index, n_observed, steps + 1, n_jobs)
+            mean, std = forecast.mean(), np.sqrt(forecast.variance())
+        return cls(series_index, n_observed, rank * N_BLOCKS // counts[place], steps, truth, mean, std)
+
+    def gains(self, forecasts: np.ndarray) -> np.ndarray:
+        """The fraction of the squared error that an expert would save, (steps, columns)."""
+        errors, differences = self._standardised(forecasts)
+        weights = _column_weights(*self._sums(errors, differences, np.zeros(len(errors), int), 1))
+        return 1 - (((errors - weights * differences) ** 2).sum(0) + 1e-12) / ((errors**2).sum(0) + 1e-12)
+
+    def common(self, forecasts: np.ndarray, weight: float | None = None) -> np.ndarray:
+        """Return what an expert earns over all series, or what goes with a given `weight`."""
+        errors, differences = self._standardised(forecasts)
+        weights = _column_weights(*self._sums(errors, differences, np.zeros(len(errors), int), 1))
+        weights = weights if weight is None else np.full_like(weights, weight)
+        stretch = np.ones_like(weights)
+        if len(errors) >= N_BLOCKS:
+            before, after = (np.quantile(np.abs(e), 0.8, axis=0) for e in (errors, errors - weights * differences))
+            np.divide(after, before, out=stretch, where=before > 0)
+        return np.array([weights, stretch])[:, None]
+
+    def admit(self, forecasts: np.ndarray, common: np.ndarray, series: np.ndarray, is_fixed: bool) -> np.ndarray:
+        """Return the weighting of each of the sorted `series`, and blend the expert into `mean`.
+
+        A series departs from the common weight on its own evidence, more readily downwards.
+        """
+        place = np.searchsorted(series, self.series_index)
+        weights = np.repeat(common[0], len(series), axis=0)
+        if not is_fixed:
+            gain, size = self._sums(*self._standardised(forecasts), place, len(series))
+            weights = np.clip(weights + _departure(gain, size, weights), 0, 1)
+        self.mean = self.mean + weights[place] * np.nan_to_num(forecasts - self.mean)
+        used = np.minimum(weights / np.maximum(common[0], 1e-12), 1)
+        return np.array([weights, 1 + used * (common[1] - 1)])
+
+    def _standardised(self, forecasts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The truth and the expert, less the mean so far. No error counts as more than 4 units."""
+        errors, differences = self.truth - self.mean, forecasts - self.mean
+        unit = np.maximum(self.std, np.abs(errors) / 4)
+        is_known = (unit > 0) & ~np.isnan(differences)
+        unit = np.where(is_known, unit, 1.0)
+        return np.where(is_known, errors / unit, 0.0), np.where(is_known, differences / unit, 0.0)
+
+    def _sums(
+        self, errors: np.ndarray, differences: np.ndarray, group: np.ndarray, n_groups: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The terms of the least-squares weight, sum(e d) / sum(d d), by block and group."""
+        gain, size = np.zeros((2, N_BLOCKS, n_groups, *errors.shape[1:]))
+        np.add.at(gain, (self.block, group), errors * differences)
+        np.add.at(size, (self.block, group), differences**2)
+        return gain, size
+
+
+def probe_steps(horizon: int) -> np.ndarray:
+    """Return the few steps, counted from 0, at which experts are judged."""
+    return np.unique(np.geomspace(1, horizon, 4).round().astype(int)) - 1
+
+
+def across_steps(values: np.ndarray, probes: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """Interpolate (origins, probes, columns) in the logarithm of `steps`, (origins, steps)."""
+    place = np.interp(np.log1p(steps), np.log1p(probes), np.arange(len(probes)))[..., None]
+    low, high = (np.take_along_axis(values, end(place).astype(int), 1) for end in (np.floor, np.ceil))
+    return low + place % 1 * (high - low)
+
+
+def _column_weights(gain: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """From (blocks, 1, steps, columns): a weight for all columns, and each one's departure."""
+    gain, size = gain[:, 0], size[:, 0]
+    pooled = np.clip(_steady_ratio(gain.sum(-1), size.sum(-1), 2.0), 0, 1)[:, None]
+    return np.clip(pooled + _departure(gain, size, pooled), 0, 1) * size.any(0)
+
+
+def _departure(gain: np.ndarray, size: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    excess = gain - weights * size
+    return _steady_ratio(excess, size, np.where(excess.sum(0) > 0, 4.0, 1.5))
+
+
+def _steady_ratio(gain: np.ndarray, size: np.ndarray, z: np.ndarray | float) -> np.ndarray:
+    """Return r = sum(gain) / sum(size) over blocks, times max(1 - (z se / r)^2, 0).
+
+    se is the standard error of a ratio, from the blocks' residuals gain - r size.
+    """
+    n_blocks, total = (size > 0).sum(0), np.maximum(size.sum(0), 1e-100)
+    ratio = gain.sum(0) / total
+    variance = np.square((gain - ratio * size) / total).sum(0) * n_blocks / np.maximum(n_blocks - 1, 1)
+    return ratio * np.maximum(1 - z**2 * variance / np.maximum(ratio**2, 1e-100), 0) * (n_blocks >= 3)
