@@ -18,8 +18,7 @@ from benchmarks.harness import THREADS, chosen, options, record, timed, write_ta
 from benchmarks.scale_cell import generate
 from sktime_snp import aeon, classification, forecasting
 from sktime_snp._core.collection.cases import Cases
-from sktime_snp._models.collection.multisnp import MultiSNPClassification
-from sktime_snp._models.collection.rc_snp import RCSNPClassification
+from sktime_snp._models.collection.tasks import Labels
 
 X, Y = generate(1000, 1, 150, 5, seed=0)
 TOOLKITS = {"sktime": classification, "aeon": aeon}
@@ -59,12 +58,11 @@ def latency():
 
 
 def adapters():
-    pairs = {
-        "MultiSNPClassifier": (MultiSNPClassification, {"n_features": 10_000}),
-        "RCSNPClassifier": (RCSNPClassification, {}),
-    }
-    for name, (bare, parameters) in pairs.items():
-        least = timed(partial(fit_and_predict_bare, bare(**parameters)), 5)[1]
+    for name, parameters in {
+        "MultiSNPClassifier": {"n_features": 10_000},
+        "RCSNPClassifier": {},
+    }.items():
+        least = timed(partial(fit_and_predict_bare, getattr(aeon, name)(**parameters)), 5)[1]
         for toolkit, kit in TOOLKITS.items():
             seconds = timed(partial(fit_and_predict, getattr(kit, name)(**parameters)), 5)[1]
             yield f"% above the bare model: {name}, {toolkit}", 100 * (seconds / least - 1)
@@ -75,8 +73,8 @@ def fit_and_predict(model):
 
 
 def fit_and_predict_bare(model):
-    model._fit_labels(Cases(X), Y, np.arange(5))
-    return model._probabilities(Cases(X)).argmax(axis=1)
+    pipeline, _ = model._fit_model(Cases(X), Labels(Y, np.arange(5), None), False)
+    return pipeline.predict(Cases(X), 1).argmax(axis=1)
 
 
 def threads():

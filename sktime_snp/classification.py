@@ -1,14 +1,18 @@
 """Classifiers for sktime."""
 
+from dataclasses import dataclass
+
 from sktime_snp._adapters.sktime.classifier import SktimeClassifier
-from sktime_snp._models.collection.multisnp import MultiSNPClassification
-from sktime_snp._models.collection.rc_snp import RCRMSSNPClassification, RCSNPClassification
-from sktime_snp._models.mtsa.collection import MTSAClassification
+from sktime_snp._models.collection.multisnp import MultiSNP
+from sktime_snp._models.collection.pipeline import Supervised
+from sktime_snp._models.collection.rc_snp import RCRMSSNP, RCSNP
+from sktime_snp._models.mtsa.collection import MTSACollectionModel
 
 __all__ = ["MTSASNNClassifier", "MultiSNPClassifier", "RCRMSSNPClassifier", "RCSNPClassifier"]
 
 
-class MultiSNPClassifier(MultiSNPClassification, SktimeClassifier):
+@dataclass(eq=False, repr=False)
+class MultiSNPClassifier(MultiSNP, Supervised, SktimeClassifier):
     """Hundreds of tiny delayed NSNP reservoirs, their spike statistics, and a ridge readout.
 
     Examples
@@ -21,7 +25,8 @@ class MultiSNPClassifier(MultiSNPClassification, SktimeClassifier):
     """
 
 
-class RCSNPClassifier(RCSNPClassification, SktimeClassifier):
+@dataclass(eq=False, repr=False)
+class RCSNPClassifier(RCSNP, Supervised, SktimeClassifier):
     """RC-SNP (Peng et al. 2024): an NSNP reservoir's last state, and a ridge readout.
 
     Examples
@@ -34,7 +39,8 @@ class RCSNPClassifier(RCSNPClassification, SktimeClassifier):
     """
 
 
-class RCRMSSNPClassifier(RCRMSSNPClassification, SktimeClassifier):
+@dataclass(eq=False, repr=False)
+class RCRMSSNPClassifier(RCRMSSNP, Supervised, SktimeClassifier):
     """RC-RMS-SNP (Peng et al. 2024): an NSNP reservoir's model space, and a ridge readout.
 
     Examples
@@ -47,10 +53,11 @@ class RCRMSSNPClassifier(RCRMSSNPClassification, SktimeClassifier):
     """
 
 
-class MTSASNNClassifier(MTSAClassification, SktimeClassifier):
+@dataclass(eq=False, repr=False)
+class MTSASNNClassifier(MTSACollectionModel, SktimeClassifier):
     """MTSA-SNN: a spiking network that fuses a series with its scalogram, or with your image.
 
-    It needs the ``snn`` extra. After `fit`, `history_` holds the losses.
+    It needs the ``snn`` extra.
 
     Examples
     --------

@@ -1,12 +1,11 @@
 """A clusterer for sktime."""
 
 from sktime_snp._adapters.sktime.clusterer import SktimeClusterer
-from sktime_snp._models.collection.clusterer import Clustering
 
 __all__ = ["NSNPClusterer"]
 
 
-class NSNPClusterer(Clustering, SktimeClusterer):
+class NSNPClusterer(SktimeClusterer):
     """k-means on the main components of MultiSNP's spike statistics.
 
     Examples

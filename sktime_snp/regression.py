@@ -1,14 +1,18 @@
 """Regressors for sktime."""
 
+from dataclasses import dataclass
+
 from sktime_snp._adapters.sktime.regressor import SktimeRegressor
-from sktime_snp._models.collection.multisnp import MultiSNPRegression
-from sktime_snp._models.collection.rc_snp import RCRMSSNPRegression, RCSNPRegression
-from sktime_snp._models.mtsa.collection import MTSARegression
+from sktime_snp._models.collection.multisnp import MultiSNP
+from sktime_snp._models.collection.pipeline import Supervised
+from sktime_snp._models.collection.rc_snp import RCRMSSNP, RCSNP
+from sktime_snp._models.mtsa.collection import MTSACollectionModel
 
 __all__ = ["MTSASNNRegressor", "MultiSNPRegressor", "RCRMSSNPRegressor", "RCSNPRegressor"]
 
 
-class MultiSNPRegressor(MultiSNPRegression, SktimeRegressor):
+@dataclass(eq=False, repr=False)
+class MultiSNPRegressor(MultiSNP, Supervised, SktimeRegressor):
     """Hundreds of tiny delayed NSNP reservoirs, their spike statistics, and a ridge readout.
 
     Examples
@@ -21,7 +25,8 @@ class MultiSNPRegressor(MultiSNPRegression, SktimeRegressor):
     """
 
 
-class RCSNPRegressor(RCSNPRegression, SktimeRegressor):
+@dataclass(eq=False, repr=False)
+class RCSNPRegressor(RCSNP, Supervised, SktimeRegressor):
     """RC-SNP (Peng et al. 2024): an NSNP reservoir's last state, and a ridge readout.
 
     Examples
@@ -34,7 +39,8 @@ class RCSNPRegressor(RCSNPRegression, SktimeRegressor):
     """
 
 
-class RCRMSSNPRegressor(RCRMSSNPRegression, SktimeRegressor):
+@dataclass(eq=False, repr=False)
+class RCRMSSNPRegressor(RCRMSSNP, Supervised, SktimeRegressor):
     """RC-RMS-SNP (Peng et al. 2024): an NSNP reservoir's model space, and a ridge readout.
 
     Examples
@@ -47,10 +53,11 @@ class RCRMSSNPRegressor(RCRMSSNPRegression, SktimeRegressor):
     """
 
 
-class MTSASNNRegressor(MTSARegression, SktimeRegressor):
+@dataclass(eq=False, repr=False)
+class MTSASNNRegressor(MTSACollectionModel, SktimeRegressor):
     """MTSA-SNN: a spiking network that fuses a series with its scalogram, or with your image.
 
-    It needs the ``snn`` extra. After `fit`, `history_` holds the losses.
+    It needs the ``snn`` extra.
 
     Examples
     --------

@@ -1,13 +1,16 @@
 """Transformers for sktime."""
 
+from dataclasses import dataclass
+
 from sktime_snp._adapters.sktime.transformer import SktimeTransformer
-from sktime_snp._models.collection.multisnp import MultiSNPTransformation
-from sktime_snp._models.collection.rc_snp import NSNPTransformation
+from sktime_snp._models.collection.multisnp import MultiSNP
+from sktime_snp._models.collection.rc_snp import EitherRepresentation
 
 __all__ = ["MultiSNPTransformer", "NSNPTransformer"]
 
 
-class MultiSNPTransformer(MultiSNPTransformation, SktimeTransformer):
+@dataclass(eq=False, repr=False)
+class MultiSNPTransformer(MultiSNP, SktimeTransformer):
     """MultiSNP's spike statistics, standardised: one row for each case.
 
     Examples
@@ -20,7 +23,8 @@ class MultiSNPTransformer(MultiSNPTransformation, SktimeTransformer):
     """
 
 
-class NSNPTransformer(NSNPTransformation, SktimeTransformer):
+@dataclass(eq=False, repr=False)
+class NSNPTransformer(EitherRepresentation, SktimeTransformer):
     """An NSNP reservoir's model space or last state, centred: one row for each case.
 
     Examples

@@ -4,6 +4,7 @@ import _thread
 import gc
 import io
 import multiprocessing
+import os
 import random
 import sys
 import tracemalloc
@@ -12,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pytest
 import torch
@@ -20,9 +22,10 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from tqdm import tqdm
 
 from sktime_snp._core.collection import cases as series
+from sktime_snp._core.collection.scaling import Scaler
 from sktime_snp._models.collection import features
 from sktime_snp._utils import parallel
-from sktime_snp.aeon import MultiSNPClassifier
+from sktime_snp.aeon import MTSASNNClassifier, MultiSNPClassifier
 
 X, Y = waves(100)
 
@@ -166,3 +169,82 @@ def test_a_memory_mapped_array_is_never_copied_whole(cls, tmp_path, monkeypatch)
     tracemalloc.stop()
     assert len(set(predicted)) == 1
     assert peak < mapped.nbytes / 3
+
+
+@each("Classifier", AEON, networks=False)
+def test_joblibs_multiprocessing_back_end_gives_the_same_result(cls, small_chunks):
+    expected = output(fit(make(cls), X, Y), X)
+    with joblib.parallel_config(backend="multiprocessing"):
+        np.testing.assert_array_equal(output(fit(make(cls, n_jobs=2), X, Y), X), expected)
+
+
+def test_the_kernels_give_the_same_result_without_the_compiler():
+    script = """
+from collection_helpers import *
+for cls in AEON[1], AEON[3]:
+    print(*output(fit(make(cls), *waves(6, 20)), waves(2, 20)[0])[:, 0])
+"""
+    results = [
+        run_python("-c", script, cwd=Path(__file__).parent, env=os.environ | setting).split()
+        for setting in ({}, {"NUMBA_DISABLE_JIT": "1"})
+    ]
+    np.testing.assert_allclose(*np.array(results, float), atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "context",
+    [
+        torch.no_grad,
+        torch.inference_mode,
+        partial(torch.autocast, "cpu"),
+        partial(torch.device, "meta"),
+    ],
+    ids=["no_grad", "inference_mode", "autocast", "device"],
+)
+def test_mtsa_snn_ignores_the_callers_torch_modes(context):
+    expected = output(fit(make(MTSASNNClassifier, device="cpu"), X, Y), X)
+    with context():
+        actual = output(fit(make(MTSASNNClassifier, device="cpu"), X, Y), X)
+    np.testing.assert_array_equal(actual, expected)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_mtsa_snn_works_in_a_fork_that_is_the_first_to_import_it():
+    script = """
+import os, signal, torch
+torch.set_num_threads(2)
+torch.ones(2**22).exp().sum()  # starts the thread pool
+if not os.fork():
+    signal.alarm(120)
+    from collection_helpers import *
+    model = fit(make(AEON[0], max_iter=2, n_tokens=16, n_features=64), *waves(100))
+    print(len(output(model, waves()[0])), torch.get_num_threads(), flush=True)
+    os._exit(0)
+os.wait()
+"""
+    environment = os.environ | {"OMP_NUM_THREADS": "2", "MKL_NUM_THREADS": "2"}
+    printed = run_python("-c", script, cwd=Path(__file__).parent, env=environment)
+    assert printed.split() == ["24", "2"]
+
+
+@each()
+def test_an_interrupted_call_leaves_the_model_whole_or_unfitted(cls, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    model = fit(make(cls), X, Y)
+    expected = output(model, X)
+    with monkeypatch.context() as patch:
+        patch.setattr(Scaler, "__call__", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            output(model, X)
+    np.testing.assert_array_equal(output(model, X), expected)
+    with monkeypatch.context() as patch:
+        patch.setattr(Scaler, "__call__", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            fit(model, X, Y)
+    assert not model.is_fitted
+    assert not hasattr(model, "model_")
+    with pytest.raises(ValueError, match="not been fitted"):
+        output(model, X)
+    np.testing.assert_array_equal(output(fit(model, X, Y), X), expected)

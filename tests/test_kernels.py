@@ -55,9 +55,9 @@ def test_a_default_classifier_is_its_node():
     X, y = waves(length=300)
     model = RCSNPClassifier(random_state=0).fit(X, y)
     cases = Cases(X)
-    scaled = model.scaler_(cases.pack(np.arange(3)))
+    scaled = model.model_.scaler(cases.pack(np.arange(3)))
     expected = [in_float64(model.reservoir_, scaled[case])[-1] for case in range(3)]
-    features = model._features(cases) + model.standardiser_.mean
+    features = model.model_.transform(cases, 1) + model.model_.standardiser.mean
     np.testing.assert_allclose(features[:3, :800], expected, atol=1e-4)
 
 
@@ -65,10 +65,10 @@ def test_the_exact_model_space_is_the_nodes_in_any_blocks(monkeypatch):
     monkeypatch.setattr(batched, "CALL_VALUES", 32 * 10 * 3)
     X, y = waves()
     model = RCRMSSNPClassifier(10, rank=None, bidirectional=False, random_state=0).fit(X, y)
-    scaled = model.scaler_(Cases(X).pack(np.arange(1)))[0]
+    scaled = model.model_.scaler(Cases(X).pack(np.arange(1)))[0]
     node = ModelSpace(model.model_ridge, model.n_drop)
     expected = node.run(in_float64(model.reservoir_, scaled))[0]
-    features = model._features(Cases(X)) + model.standardiser_.mean
+    features = model.model_.transform(Cases(X), 1) + model.model_.standardiser.mean
     np.testing.assert_allclose(features[0], expected, atol=1e-4)
 
 
@@ -88,21 +88,23 @@ def test_a_lone_state_predicts_itself():
 
 def make_bank(length=60, groups=12):
     cases = Cases(waves(length=length)[0])
-    return Bank.fit(cases, Scaler.fit(cases), groups * 1024, np.random.default_rng(0))
+    return Bank.fit(
+        cases, Scaler.fit(cases, np.random.default_rng(0)), groups * 1024, np.random.default_rng(0)
+    )
 
 
-def naive_view(x, recipe, levels):
-    channel, smoothing, trend, lag, second_lag, gain_width = recipe
+def naive_input(x, stages, levels):
+    channel, smoothing, trend, lag, second_lag, gain_width = stages
     x = x[channel].astype(float)
-    view = uniform_filter1d(x, max(smoothing, 1), mode="nearest")
+    out = uniform_filter1d(x, max(smoothing, 1), mode="nearest")
     if trend:
-        view = view - uniform_filter1d(x, trend, mode="nearest")
+        out = out - uniform_filter1d(x, trend, mode="nearest")
     for step in filter(None, (lag, second_lag)):
-        view = view - view[np.maximum(np.arange(len(x)) - step, 0)]
+        out = out - out[np.maximum(np.arange(len(x)) - step, 0)]
     if gain_width:
-        power = uniform_filter1d(view**2, gain_width, mode="nearest")
-        view = view / (np.sqrt(np.abs(power)) + levels[0])
-    return view * levels[1]
+        power = uniform_filter1d(out**2, gain_width, mode="nearest")
+        out = out / (np.sqrt(np.abs(power)) + levels[0])
+    return out * levels[1]
 
 
 def reservoir_weights(bank, group, lane):
@@ -112,7 +114,7 @@ def reservoir_weights(bank, group, lane):
         "beta": rows[layout.BETA],
         "bias": rows[layout.BIAS : layout.THRESHOLDS],
         "W": rows[layout.W :].reshape(8, 8).T,
-        "Win": bank.Win[bank.view_bounds[group] : bank.view_bounds[group + 1], :, lane].T,
+        "Win": bank.Win[bank.filter_bounds[group] : bank.filter_bounds[group + 1], :, lane].T,
     }
 
 
@@ -135,15 +137,15 @@ def naive_statistics(u, first, second):
 @given(st.integers(1, 150), st.integers(0, 11), st.integers(0, 15), st.sampled_from([8, 60, 400]))
 def test_the_bank_follows_its_equations(length, group, lane, fitted_length):
     bank, series = make_bank(fitted_length), pack([length])
-    rows = range(bank.view_bounds[group], bank.view_bounds[group + 1])
+    rows = range(bank.filter_bounds[group], bank.filter_bounds[group + 1])
     x = series[0][:, :: -1 if bank.backwards[group] else 1]
-    views = np.array([naive_view(x, bank.recipes[row], bank.levels[row]) for row in rows])
-    np.testing.assert_allclose(bank.views(series[0], group), views, atol=1e-4, rtol=1e-4)
+    inputs = np.array([naive_input(x, bank.filters[row], bank.levels[row]) for row in rows])
+    np.testing.assert_allclose(bank.inputs(series[0], group), inputs, atol=1e-4, rtol=1e-4)
 
     w, delay, u = reservoir_weights(bank, group, lane), bank.delays[group], np.zeros((length, 8))
     for t in range(length):
         before = u[t - delay] if t >= delay else np.zeros(8)
-        z = w["beta"] * before + w["Win"] @ views[:, t] + w["bias"]
+        z = w["beta"] * before + w["Win"] @ inputs[:, t] + w["bias"]
         u[t] = w["alpha"] * before + w["W"] @ np.tanh(z)
     states = bank.states(series[0], group)[:, :, lane]
     np.testing.assert_allclose(states, u, atol=1e-4)
@@ -157,7 +159,7 @@ def test_the_bank_follows_its_equations(length, group, lane, fitted_length):
 def test_a_reservoir_of_the_bank_at_delay_1_is_an_nsnp_reservoir(lane):
     bank, series = make_bank(), pack([100])[0]
     assert bank.delays[0] == 1
-    expected = NSNPReservoir(**reservoir_weights(bank, 0, lane)).run(bank.views(series, 0).T)
+    expected = NSNPReservoir(**reservoir_weights(bank, 0, lane)).run(bank.inputs(series, 0).T)
     np.testing.assert_allclose(bank.states(series, 0)[:, :, lane], expected, atol=1e-4)
 
 
@@ -176,22 +178,21 @@ def test_kernels_record_the_digest_of_the_kernels_that_they_call(module):
 
 EVERY_LENGTH = """
 import numpy as np, sktime_snp
-from sktime_snp._utils import simd as lanes
+from sktime_snp._utils import simd
 from sktime_snp._utils.compiled import kernel
 from sktime_snp._core.collection.cases import Cases
-from sktime_snp._models.collection.multisnp import MultiSNPTransformation
-from sktime_snp._models.collection.rc_snp import NSNPTransformation
+from sktime_snp.transformations import MultiSNPTransformer, NSNPTransformer
 
 rng = np.random.default_rng(0)
 cases = Cases([rng.normal(size=(2, length)) for length in [*range(1, 131), 700]])
 for fitted in (cases.subset([0]), cases.subset([5, 40]), cases.subset([130])):
-    for model in (MultiSNPTransformation(6144), NSNPTransformation(301, rank=4, noise=0.1)):
-        model._fit_features(fitted)
-        assert np.isfinite(model._features(cases)).all()
+    for model in (MultiSNPTransformer(6144), NSNPTransformer(301, rank=4, noise=0.1)):
+        pipeline, _ = model._fit_features(fitted, rng)
+        assert np.isfinite(pipeline.transform(cases, 1)).all()
 
 @kernel
 def copy_row(array, row):
-    lanes.store(array, 0, lanes.load(array, row))
+    simd.store(array, 0, simd.load(array, row))
 
 try:
     copy_row(np.zeros(47, np.float32), 2)
@@ -206,7 +207,10 @@ def test_kernels_stay_in_bounds_on_a_generic_cpu_with_nowhere_to_cache(tmp_path)
         PACKAGE, tmp_path / "sktime_snp", ignore=shutil.ignore_patterns("__pycache__")
     )
     # Files where the cache folders would go stop even root from writing there.
-    for blocked in (copy / "_core" / "__pycache__", tmp_path / "home"):
+    for blocked in [
+        *(init.with_name("__pycache__") for init in copy.rglob("__init__.py")),
+        tmp_path / "home",
+    ]:
         blocked.touch()
     home = str(tmp_path / "home")
     environment = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CPU_NAME": "generic"}

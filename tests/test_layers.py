@@ -1,7 +1,11 @@
 """Imports point one way, and the models know neither toolkit."""
 
 import ast
+import re
+from collections import Counter
 from pathlib import Path
+
+from collection_helpers import each, fit, make, waves
 
 import sktime_snp
 
@@ -29,3 +33,19 @@ def test_imports_point_downwards():
         if target[0] in ("sktime", "aeon") and height < HEIGHTS["_adapters"]:
             wrong.append((path, target))
     assert wrong == []
+
+
+def test_no_folder_has_more_than_14_modules():
+    sizes = Counter(path.parent for path in PACKAGE.rglob("*.py"))
+    assert max(sizes.values()) <= 14
+
+
+@each()
+def test_an_estimator_is_made_of_few_classes_and_documents_what_it_fits(cls):
+    assert sum(base.__module__.startswith("sktime_snp.") for base in cls.__mro__) <= 8
+    sections = dict(re.findall(r"\n(.+)\n-{3,}\n((?:.+\n)+)", cls.__doc__))
+    assert list(sections) == ["Parameters", "Attributes", "See Also", "References", "Examples"]
+    names = {key: re.findall(r"^(\w+) :", text, re.MULTILINE) for key, text in sections.items()}
+    model = fit(make(cls), *waves())
+    assert set(names["Parameters"]) == set(model.get_params(deep=False))
+    assert [name for name in names["Attributes"] if not hasattr(model, name)] == []

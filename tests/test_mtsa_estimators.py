@@ -12,6 +12,7 @@ from sklearn.model_selection import cross_val_score
 
 import sktime_snp.aeon
 from sktime_snp._core.collection.cases import Cases
+from sktime_snp._models.collection.splits import hold_out
 from sktime_snp._models.mtsa import collection as mtsa_collection
 from sktime_snp._models.mtsa.inputs import Layout
 from sktime_snp.classification import MTSASNNClassifier
@@ -77,7 +78,7 @@ def test_training_stops_early_on_noise_and_keeps_the_best_weights():
     assert history["step"][-1] < 1000
     assert history["loss"][-1] < history["loss"][0] / 2
     assert history["joint_spectrum"].shape == (len(history["step"]), 3)
-    held_out = model._hold_out(np.zeros(60, int), np.random.default_rng(0))
+    held_out = hold_out(np.zeros(60, int), 0.5, np.random.default_rng(0))
     error = np.mean((model.predict(X) - y)[held_out] ** 2) / y.var()
     assert error == pytest.approx(history["validation_loss"].min(), rel=1e-2)
     assert error < 0.98 * history["validation_loss"][-1]
@@ -108,7 +109,7 @@ def test_a_set_too_large_to_keep_trains_the_same(monkeypatch):
 
 @pytest.mark.parametrize("length", [1, 3, 8, 13, 40])
 def test_other_lengths_are_interpolated_or_averaged(length):
-    layout = Layout.fit(Cases(waves(length=8, channels=1)[0]), None)
+    layout = Layout.fit(Cases(waves(length=8, channels=1)[0]), None, np.random.default_rng(0))
     series = np.random.default_rng(0).normal(size=length)
     scaled = (series - layout.scaler.centre) * layout.scaler.gain
     expected = np.repeat(scaled, 8).reshape(8, length).mean(1)
@@ -133,7 +134,7 @@ def test_a_fit_leaves_torch_and_snntorch_as_they_were():
 def test_the_module_gives_the_estimators_outputs():
     X, y = waves()
     model = make(MTSASNNRegressor).fit(X, y.astype(float))
-    series = torch.tensor(model.layout_.values(Cases(X), np.arange(len(X))))
+    series = torch.tensor(model.model_.layout.values(Cases(X), np.arange(len(X))))
     outputs = model.to_module()(series).detach().numpy()[:, 0]
     np.testing.assert_allclose(0.5 + 0.5 * outputs, model.predict(X), atol=1e-2)
 

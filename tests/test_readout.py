@@ -10,8 +10,8 @@ from sklearn.tree import ExtraTreeRegressor
 
 from sktime_snp import classification
 from sktime_snp._core.readout import ridge as readout
-from sktime_snp._core.readout.calibration import fit_sharpness
-from sktime_snp._models.collection import supervised
+from sktime_snp._core.readout.calibration import fit_inverse_temperature
+from sktime_snp._models.collection import readouts
 from sktime_snp.aeon import MultiSNPClassifier, RCSNPClassifier, RCSNPRegressor
 
 
@@ -37,7 +37,7 @@ def refit_without_each(X, Y, weights, penalty, rows):
 def test_every_form_is_ridge_with_exact_left_out_scores(stride, shape):
     X, Y, weights, problem = ridge_problem(*shape)
     rows = np.arange(0, len(X), stride)
-    fitted, left_out = readout.fit_readout(problem, 3.0, rows)
+    fitted, left_out = readout.fit_readout(problem, 3.0, rows, np.random.default_rng(0))
     # The large forms put a small penalty on the intercept.
     tolerance = 1e-4 if stride == 1 else 3e-2
     expected = Ridge(3.0).fit(X.astype(float), Y, weights).predict(X + 0.1)
@@ -58,9 +58,9 @@ def test_emphasis_finds_a_few_useful_features_and_leaks_no_label(stride, n_featu
     signal = noise + np.outer(y - 0.5, np.arange(n_features) < 6).astype(np.float32)
     rows, Y = np.arange(0, 300, stride), np.eye(2)[y[:300]]
 
-    def fit(X, emphasise):
+    def fit(X, fisher_weights):
         problem = readout.Problem(X[:300].__getitem__, Y.__getitem__, np.ones(300), n_features)
-        return readout.fit_readout(problem, None, rows, emphasise)
+        return readout.fit_readout(problem, None, rows, np.random.default_rng(0), fisher_weights)
 
     plain, emphasised = (
         np.mean(fit(signal, e)[0](signal).argmax(1)[300:] == y[300:]) for e in (0, 1)
@@ -72,7 +72,7 @@ def test_emphasis_finds_a_few_useful_features_and_leaks_no_label(stride, n_featu
 def test_the_chosen_penalty_has_the_least_left_out_error():
     X, Y, weights, problem = ridge_problem(25, 12)
     rows = np.arange(25)
-    chosen = readout.fit_readout(problem, None, rows)[0].penalty
+    chosen = readout.fit_readout(problem, None, rows, np.random.default_rng(0))[0].penalty
     errors = [
         weights @ ((refit_without_each(X, Y, weights, chosen * factor, rows) - Y) ** 2).sum(1)
         for factor in (1, 10**-0.5, 10**0.5, 0.01, 100)
@@ -84,17 +84,19 @@ def test_streaming_gives_the_same_model_as_keeping_the_features(monkeypatch):
     X, y = waves(2200, length=8)
     X += np.random.default_rng(0).normal(size=X.shape)
     kept = RCSNPClassifier(30, ridge=1.0, random_state=0).fit_predict_proba(X, y)
-    monkeypatch.setattr(supervised, "KEPT_VALUES", 0)
+    monkeypatch.setattr(readouts, "KEPT_VALUES", 0)
     streamed = RCSNPClassifier(30, ridge=1.0, random_state=0).fit_predict_proba(X, y)
     np.testing.assert_allclose(streamed, kept, atol=1e-3)
     assert np.mean(RCSNPClassifier(30, random_state=0).fit_predict(X, y) == y) > 0.7
 
 
-def test_sharpness_recovers_the_temperature_behind_the_labels():
+def test_calibration_recovers_the_temperature_behind_the_labels():
     rng = np.random.default_rng(0)
     scores = rng.normal(0, 0.3, (5000, 3))
     labels = rng.multinomial(1, softmax(6 * scores, axis=1)).argmax(1)
-    np.testing.assert_allclose(fit_sharpness(scores, labels, np.ones(5000), np.ones(3)), 6, 0.05)
+    np.testing.assert_allclose(
+        fit_inverse_temperature(scores, labels, np.ones(5000), np.ones(3)), 6, 0.05
+    )
 
 
 def noisy_waves(n_cases, seed):

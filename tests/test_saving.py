@@ -1,3 +1,4 @@
+import os
 import pickle
 import re
 from pathlib import Path
@@ -87,3 +88,31 @@ def test_a_newer_format_gets_a_clear_error():
     model = fitted(aeon.RCSNPClassifier)
     with pytest.raises(ValueError, match=rf"format {FORMAT_VERSION + 1}.*Upgrade"):
         model.__setstate__(model.__getstate__() | {"format": FORMAT_VERSION + 1})
+
+
+WITH_OTHER_CONSTANTS = """
+import pickle, sys, numpy as np, sktime_snp.snn.training
+from saved_models import X, answer
+
+X[0, 0, [3, 9]] = 50, 1e6
+models = pickle.loads(open(sys.argv[1], "rb").read())
+expected = [answer(pickle.loads(model), X) for model in models]
+# These constants are offsets into arrays, and so are part of the format.
+layouts = ("simd", "multisnp.kernel", "input_filters", "saving")
+fixed = {name for key in sys.modules if key.endswith(layouts) for name in vars(sys.modules[key])}
+for module in [module for key, module in sys.modules.items() if key.startswith("sktime_snp.")]:
+    for name, value in list(vars(module).items()):
+        if name.isupper() and type(value) in (int, float) and name not in {*fixed, "BATCH"}:
+            setattr(module, name, 3 * value)
+for model, before in zip(models, expected):
+    np.testing.assert_allclose(answer(pickle.loads(model), X), before, atol=1e-6)
+print(len(models))
+"""
+
+
+def test_predictions_read_no_constant_of_the_code(tmp_path):
+    """It runs without Numba's compiler, which would freeze the constants."""
+    models = [pickle.dumps(fitted(cls)) for cls in AEON]
+    (tmp_path / "models").write_bytes(pickle.dumps(models))
+    options = {"cwd": Path(__file__).parent, "env": os.environ | {"NUMBA_DISABLE_JIT": "1"}}
+    assert int(run_python("-c", WITH_OTHER_CONSTANTS, tmp_path / "models", **options)) == len(AEON)

@@ -159,14 +159,14 @@ def test_gaps_are_bridged(cls):
     model = fit(make(cls), X, Y)
     gappy, bridged = X_TEST.copy(), X_TEST.copy()
     gappy[:, 0, 5], bridged[:, 0, 5] = np.nan, X_TEST[:, 0, [4, 6]].mean(axis=1)
-    gappy[0, 1], bridged[0, 1] = np.nan, Scaler.fit(Cases(X)).centre[1]
+    gappy[0, 1], bridged[0, 1] = np.nan, Scaler.fit(Cases(X), np.random.default_rng(0)).centre[1]
     assert_alike(cls, output(model, gappy), output(model, bridged))
     assert np.isnan(gappy).sum() == 12 + 40
     assert np.isfinite(output(fit(make(cls), gappy, Y_TEST), gappy)).all()
 
 
 def test_a_fault_is_a_gap_but_a_new_level_is_not():
-    scaler, case = Scaler.fit(Cases(X)), X[:1].copy()
+    scaler, case = Scaler.fit(Cases(X), np.random.default_rng(0)), X[:1].copy()
     case[0, 0, 5], case[0, 0, 20:] = -1e6, 1e6
     scaled = scaler(Cases(case).pack(np.arange(1))).values[0]
     assert scaled[5] == pytest.approx((scaled[4] + scaled[6]) / 2)
@@ -178,7 +178,7 @@ def test_scaling_keeps_rare_events_and_drops_padding():
     events[0, 0, 7], events[1, 0, 200:] = 1e-6, np.nan
     cases = Cases(events)
     assert cases.lengths.tolist() == [300, 200, 300, 300]
-    assert Scaler.fit(cases)(cases.pack(np.arange(4)))[0][0, 7] > 6
+    assert Scaler.fit(cases, np.random.default_rng(0))(cases.pack(np.arange(4)))[0][0, 7] > 6
 
 
 @each()

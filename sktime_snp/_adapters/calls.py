@@ -1,74 +1,119 @@
-"""The calls from an estimator to its model that are alike in both toolkits."""
+"""The calls from an estimator of collections to its model that are alike in both toolkits."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from sktime_snp._core.collection.cases import Cases
+from sktime_snp._models.base import Model, parameter
+from sktime_snp._models.collection.clusterer import Clustering
+from sktime_snp._models.collection.splits import fit_out_of_sample
+from sktime_snp._models.collection.tasks import Fit, Labels, Targets
+from sktime_snp._utils.rules import instance, one_of
 
-class ClassifierCalls:
-    """Labels to indices, and probabilities to labels."""
 
-    def _fit(self: Any, X: Any, y: np.ndarray) -> Any:
-        self._fit_labels(self._cases(X, fitting=True), self._indices(y), self.classes_)
+@dataclass(eq=False, repr=False)
+class ClassifierCalls(Model):
+    """Labels to indices, and probabilities to labels.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels, in the order of the columns of `predict_proba`.
+    """
+
+    class_weight: dict[Any, float] | str | None = parameter(
+        None,
+        instance("a dict", dict) | one_of("balanced", None),
+        'How much each label counts; "balanced" weights classes by their inverse frequency.',
+    )
+
+    def _cases(self, X: Any, fitting: bool = False) -> Cases:
+        raise NotImplementedError
+
+    def _fit_model(self, cases: Cases, task: Labels, leave_one_out: bool) -> Fit:
+        raise NotImplementedError
+
+    def _labels(self, y: np.ndarray) -> Labels:
+        self._check_parameters()
+        self.classes_: np.ndarray = np.unique(y)
+        return Labels.encode(y, self.classes_, self.class_weight)
+
+    def _fit(self, X: Any, y: np.ndarray) -> Self:
+        self.model_, _ = self._fit_model(self._cases(X, fitting=True), self._labels(y), False)
         return self
 
-    def _predict_proba(self: Any, X: Any) -> np.ndarray:
-        return self._probabilities(self._cases(X))
+    def _predict_proba(self, X: Any) -> np.ndarray:
+        return self.model_.predict(self._cases(X), _jobs(self))
 
-    def _predict(self: Any, X: Any) -> np.ndarray:
+    def _predict(self, X: Any) -> np.ndarray:
         return self.classes_[self._predict_proba(X).argmax(axis=1)]
 
-    def _fit_predict_proba(self: Any, X: Any, y: np.ndarray, **options: Any) -> np.ndarray:
-        cases = self._cases(X, fitting=True)
-        return self._fit_labels_out_of_sample(cases, self._indices(y), self.classes_)
+    def _fit_predict_proba(self, X: Any, y: np.ndarray, **kwargs: Any) -> np.ndarray:
+        cases, labels = self._cases(X, fitting=True), self._labels(y)
+        self.model_, probabilities = fit_out_of_sample(self._fit_model, cases, labels, _jobs(self))
+        return probabilities
 
-    def _fit_predict(self: Any, X: Any, y: np.ndarray, **options: Any) -> np.ndarray:
+    def _fit_predict(self, X: Any, y: np.ndarray, **kwargs: Any) -> np.ndarray:
         probabilities = self._fit_predict_proba(X, y)
         return self.classes_[probabilities.argmax(axis=1)]
 
-    def _indices(self: Any, y: np.ndarray) -> np.ndarray:
-        return np.searchsorted(self.classes_, np.asarray(y))
 
-    def _check_y(self, y: Any = None, *args: Any, **kwargs: Any) -> Any:
-        # Both toolkits would fail on sorting the labels, without saying why.
-        if np.ndim(y):
-            _refuse_where(np.c_[np.asarray(pd.isna(y))].any(axis=1), "missing")
-        return super()._check_y(y, *args, **kwargs)  # type: ignore[misc]
-
-
-class RegressorCalls:
+class RegressorCalls(Model):
     """Targets to finite float64."""
 
-    def _fit(self: Any, X: Any, y: np.ndarray) -> Any:
-        self._fit_targets(self._cases(X, fitting=True), _finite(y))
+    def _cases(self, X: Any, fitting: bool = False) -> Cases:
+        raise NotImplementedError
+
+    def _fit_model(self, cases: Cases, task: Targets, leave_one_out: bool) -> Fit:
+        raise NotImplementedError
+
+    def _fit(self, X: Any, y: np.ndarray) -> Self:
+        self.model_, _ = self._fit_model(self._cases(X, fitting=True), _targets(y), False)
         return self
 
-    def _predict(self: Any, X: Any) -> np.ndarray:
-        return self._estimates(self._cases(X))
+    def _predict(self, X: Any) -> np.ndarray:
+        return self.model_.predict(self._cases(X), _jobs(self))
 
-    def _fit_predict(self: Any, X: Any, y: np.ndarray) -> np.ndarray:
-        return self._fit_targets_out_of_sample(self._cases(X, fitting=True), _finite(y))
+    def _fit_predict(self, X: Any, y: np.ndarray) -> np.ndarray:
+        cases = self._cases(X, fitting=True)
+        self.model_, estimates = fit_out_of_sample(self._fit_model, cases, _targets(y), _jobs(self))
+        return estimates
 
 
-class ClustererCalls:
+class ClustererCalls(Clustering):
     """A case belongs wholly to its nearest cluster."""
 
-    def _fit(self: Any, X: Any, y: Any = None) -> Any:
+    def _cases(self, X: Any, fitting: bool = False) -> Cases:
+        raise NotImplementedError
+
+    def _fit(self, X: Any, y: Any = None) -> Self:
         self._fit_clusters(self._cases(X, fitting=True))
         return self
 
-    def _predict(self: Any, X: Any, y: Any = None) -> np.ndarray:
-        return self._distances(self._cases(X)).argmin(axis=1)
+    def _predict(self, X: Any, y: Any = None) -> np.ndarray:
+        return self.model_.predict(self._cases(X), self.n_jobs).argmin(axis=1)
 
-    def _predict_proba(self: Any, X: Any) -> np.ndarray:
+    def _predict_proba(self, X: Any) -> np.ndarray:
         return np.eye(self.n_clusters)[self._predict(X)]
 
 
-def _finite(y: np.ndarray) -> np.ndarray:
+def check_labels(y: Any) -> None:
+    """Both toolkits would fail on sorting a missing label, without saying why."""
+    if np.ndim(y):
+        _refuse_where(np.c_[np.asarray(pd.isna(y))].any(axis=1), "missing")
+
+
+def _jobs(model: Model) -> int | None:
+    return getattr(model, "n_jobs", 1)  # MTSA-SNN leaves its threads to torch
+
+
+def _targets(y: np.ndarray) -> Targets:
     targets = np.asarray(y, np.float64)
     _refuse_where(~np.isfinite(targets), "missing or infinite")
-    return targets
+    return Targets(targets)
 
 
 def _refuse_where(is_bad: np.ndarray, problem: str) -> None:

@@ -1,14 +1,16 @@
 """What every model shares: declared parameters, their checks and docs, a seed, and saving."""
 
-import inspect
-import textwrap
-from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar
+from dataclasses import Field, dataclass, field, fields
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
+from sklearn.exceptions import NotFittedError
 
+from sktime_snp._utils.docstrings import full_docstring
 from sktime_snp._utils.rules import SEED, Rule
 from sktime_snp._utils.saving import State, saved
+
+_Part = TypeVar("_Part")
 
 
 def parameter(default: Any, rule: Rule, doc: str, *, positional: bool = False) -> Any:
@@ -24,7 +26,7 @@ def with_default(model: Any, name: str, default: Any, *, positional: bool = Fals
 @saved
 @dataclass(eq=False, repr=False)
 class Model:
-    """Base of the model mixins. An estimator is ``class Name(SomeModel, SomeAdapterBase)``."""
+    """A set of parameters. An estimator is ``class Name(SomeModel, SomeAdapterBase)``."""
 
     random_state: int | np.random.Generator | np.random.RandomState | None = parameter(
         None, SEED, "Seed of every random choice. An integer makes results repeatable."
@@ -36,8 +38,12 @@ class Model:
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         if cls.__doc__ and cls.__module__.startswith("sktime_snp.") and "._" not in cls.__module__:
-            summary, heading, examples = inspect.cleandoc(cls.__doc__).partition("Examples\n---")
-            cls.__doc__ = f"{summary.rstrip()}\n\n{cls._parameter_docs()}\n{heading}{examples}"
+            # This runs before `dataclass` has gathered the fields of several bases.
+            found: dict[str, Any] = {}
+            for base in reversed(cls.__mro__):
+                found |= vars(base).get("__dataclass_fields__", {})
+            found |= {name: item for name, item in vars(cls).items() if isinstance(item, Field)}
+            cls.__doc__ = full_docstring(cls, [pair for pair in found.items() if pair[1].metadata])
 
     def __post_init__(self) -> None:
         # Run the toolkit's constructor. sktime's ends by calling this hook again.
@@ -51,16 +57,14 @@ class Model:
         return state
 
     @classmethod
-    def _parameter_docs(cls) -> str:
-        text = "Parameters\n----------\n"
-        for item in sorted(fields(cls), key=lambda item: bool(item.kw_only)):
-            text += f"{item.name} : {item.metadata['rule'].description}, default={item.default!r}\n"
-            text += textwrap.indent(textwrap.fill(item.metadata["doc"], 84), "    ") + "\n"
-        return text
-
-    @classmethod
     def _get_test_params(cls, parameter_set: str = "default") -> list[dict[str, Any]]:
         return [dict(parameters) for parameters in cls._test_parameters]
+
+    def _fitted(self, kind: type[_Part]) -> _Part:
+        """`model_`, which a fit builds whole and assigns last."""
+        if not isinstance(model := getattr(self, "model_", None), kind):
+            raise NotFittedError(f"This {type(self).__name__} has no fitted model. Call fit first.")
+        return model
 
     def _check_parameters(self) -> None:
         for item in fields(self):

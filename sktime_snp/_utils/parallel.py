@@ -43,7 +43,8 @@ def map_chunks(
     elif isinstance(backend, ThreadingBackend | SequentialBackend):
         yield from progress(map_threads(function, chunks, n_jobs), total, description)
     else:
-        pool = Parallel(n_jobs, return_as="generator", batch_size=1)
+        return_as = "generator" if backend.supports_return_generator else "list"
+        pool = Parallel(n_jobs, return_as=return_as, batch_size=1)
         yield from progress(pool(map(delayed(function), chunks)), total, description)
 
 
@@ -73,14 +74,14 @@ def map_threads(
 
 
 def count_threads(n_jobs: int | None) -> int:
-    """`n_jobs` as a count. In a joblib worker process, -1 means that worker's share of cores."""
+    """`n_jobs` as a count. In a joblib worker process, -1 means the cores given to it."""
     if n_jobs is None:
         n_jobs = get_active_backend()[1] or 1
     if n_jobs > 0:
         return int(n_jobs)
-    # joblib and Dask tell their workers their share through this variable.
-    share = os.environ.get("OMP_NUM_THREADS", "")
-    return max(1, (int(share) if share.isdigit() else cpu_count()) + 1 + n_jobs)
+    # joblib and Dask tell their workers their cores through this variable.
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, (int(limit) if limit.isdigit() else cpu_count()) + 1 + n_jobs)
 
 
 @cache

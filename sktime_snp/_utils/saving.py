@@ -33,6 +33,8 @@ def saved_as(name: str) -> Callable[[_Class], _Class]:
 
     def declare(cls: _Class) -> _Class:
         _classes[name], _names[cls] = cls, name
+        if not issubclass(cls, tuple):  # pickled alone, as for a worker, it drops its caches too
+            cls.__getstate__ = _attributes  # type: ignore[assignment]
         return cls
 
     return declare

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import extending, types
+from numba import config, extending, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
@@ -24,11 +24,13 @@ _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
 class _LanesType(types.Type):
+    """Numba's cache files name this class, and fail to open if it moves."""
+
     def __init__(self) -> None:
         super().__init__("sktime_snp.Lanes")
 
 
-_lanes = _LanesType()
+_vector = _LanesType()
 
 
 @register_model(_LanesType)
@@ -54,7 +56,7 @@ def load(_: Any, array: Any, row: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_row_pointer(context, builder, array, *args), align=4)
 
-    return _lanes(array, types.intp), emit
+    return _vector(array, types.intp), emit
 
 
 @intrinsic
@@ -64,18 +66,18 @@ def store(_: Any, array: Any, row: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         builder.store(args[2], _row_pointer(context, builder, array, *args[:2]), align=4)
 
-    return types.void(array, types.intp, _lanes), emit
+    return types.void(array, types.intp, _vector), emit
 
 
 @intrinsic
-def splat(_: Any, value: Any) -> Any:
+def broadcast(_: Any, value: Any) -> Any:
     """`value` in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         first = builder.insert_element(_VECTOR(ir.Undefined), args[0], ir.IntType(32)(0))
         return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
 
-    return _lanes(types.float32), emit
+    return _vector(types.float32), emit
 
 
 @intrinsic
@@ -85,13 +87,13 @@ def where_at_least(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">=", *args[:2]), *args[2:])
 
-    return _lanes(_lanes, _lanes, _lanes, _lanes), emit
+    return _vector(_vector, _vector, _vector, _vector), emit
 
 
 def _binary(build: Callable[[Any, Any, Any], Any]) -> Any:
     @intrinsic
     def apply(_: Any, a: Any, b: Any) -> Any:
-        return _lanes(_lanes, _lanes), lambda context, builder, sig, args: build(builder, *args)
+        return _vector(_vector, _vector), lambda context, builder, sig, args: build(builder, *args)
 
     return apply
 
@@ -100,26 +102,39 @@ def _define(symbol: Any, instruction: str) -> None:
     # Ignoring the sign of zero lets AVX-512 add under a mask.
     flags = ["contract", "nsz"]
     apply = _binary(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=flags))
-    overload(symbol)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _lanes else None)
+    overload(symbol)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _vector else None)
 
 
 _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
 _define(operator.truediv, "fdiv")
-larger = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
-smaller = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+maximum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+minimum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+
+if config.DISABLE_JIT:  # type: ignore[attr-defined]
+    # Intrinsics exist only in compiled code, so a debugger gets NumPy's equals.
+    globals().update(
+        load=lambda array, row: array.reshape(-1, LANES)[row].copy(),
+        store=lambda array, row, value: np.copyto(array.reshape(-1, LANES)[row], value),
+        broadcast=lambda value: np.full(LANES, value, np.float32),
+        where_at_least=lambda a, b, then, otherwise: np.where(a >= b, then, otherwise),
+        maximum=np.maximum,
+        minimum=np.minimum,
+    )
 
 
 @kernel
 def tanh(z: Any) -> Any:
     """A rational function within 3e-6 of tanh, fitted by minimax on [-6.9, 6.9]."""
-    z = smaller(larger(z, splat(-6.9)), splat(6.9))
+    z = minimum(maximum(z, broadcast(-6.9)), broadcast(6.9))
     square = z * z
-    odd = ((square + splat(569.097199)) * square + splat(30467.144)) * square + splat(247017.793)
+    odd = ((square + broadcast(569.097199)) * square + broadcast(30467.144)) * square + broadcast(
+        247017.793
+    )
     even = (
-        (splat(35.8599388) * square + splat(5237.13335)) * square + splat(112804.904)
-    ) * square + splat(247017.793)
+        (broadcast(35.8599388) * square + broadcast(5237.13335)) * square + broadcast(112804.904)
+    ) * square + broadcast(247017.793)
     return z * odd / even
 
 

@@ -1,12 +1,16 @@
 """Classifiers for aeon."""
 
+from dataclasses import dataclass
+
 from sktime_snp._adapters.aeon.collection import AeonClassifier
-from sktime_snp._models.collection.multisnp import MultiSNPClassification
-from sktime_snp._models.collection.rc_snp import RCRMSSNPClassification, RCSNPClassification
-from sktime_snp._models.mtsa.collection import MTSAClassification
+from sktime_snp._models.collection.multisnp import MultiSNP
+from sktime_snp._models.collection.pipeline import Supervised
+from sktime_snp._models.collection.rc_snp import RCRMSSNP, RCSNP
+from sktime_snp._models.mtsa.collection import MTSACollectionModel
 
 
-class MultiSNPClassifier(MultiSNPClassification, AeonClassifier):
+@dataclass(eq=False, repr=False)
+class MultiSNPClassifier(MultiSNP, Supervised, AeonClassifier):
     """Hundreds of tiny delayed NSNP reservoirs, their spike statistics, and a ridge readout.
 
     Examples
@@ -19,7 +23,8 @@ class MultiSNPClassifier(MultiSNPClassification, AeonClassifier):
     """
 
 
-class RCSNPClassifier(RCSNPClassification, AeonClassifier):
+@dataclass(eq=False, repr=False)
+class RCSNPClassifier(RCSNP, Supervised, AeonClassifier):
     """RC-SNP (Peng et al. 2024): an NSNP reservoir's last state, and a ridge readout.
 
     Examples
@@ -32,7 +37,8 @@ class RCSNPClassifier(RCSNPClassification, AeonClassifier):
     """
 
 
-class RCRMSSNPClassifier(RCRMSSNPClassification, AeonClassifier):
+@dataclass(eq=False, repr=False)
+class RCRMSSNPClassifier(RCRMSSNP, Supervised, AeonClassifier):
     """RC-RMS-SNP (Peng et al. 2024): an NSNP reservoir's model space, and a ridge readout.
 
     Examples
@@ -45,10 +51,11 @@ class RCRMSSNPClassifier(RCRMSSNPClassification, AeonClassifier):
     """
 
 
-class MTSASNNClassifier(MTSAClassification, AeonClassifier):
+@dataclass(eq=False, repr=False)
+class MTSASNNClassifier(MTSACollectionModel, AeonClassifier):
     """MTSA-SNN: a spiking network that fuses a series with its scalogram, or with your image.
 
-    It needs the ``snn`` extra. After `fit`, `history_` holds the losses.
+    It needs the ``snn`` extra.
 
     Examples
     --------

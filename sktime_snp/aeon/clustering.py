@@ -1,10 +1,9 @@
 """A clusterer for aeon."""
 
 from sktime_snp._adapters.aeon.collection import AeonClusterer
-from sktime_snp._models.collection.clusterer import Clustering
 
 
-class NSNPClusterer(Clustering, AeonClusterer):
+class NSNPClusterer(AeonClusterer):
     """k-means on the main components of MultiSNP's spike statistics.
 
     Examples

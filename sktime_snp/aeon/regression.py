@@ -1,12 +1,16 @@
 """Regressors for aeon."""
 
+from dataclasses import dataclass
+
 from sktime_snp._adapters.aeon.collection import AeonRegressor
-from sktime_snp._models.collection.multisnp import MultiSNPRegression
-from sktime_snp._models.collection.rc_snp import RCRMSSNPRegression, RCSNPRegression
-from sktime_snp._models.mtsa.collection import MTSARegression
+from sktime_snp._models.collection.multisnp import MultiSNP
+from sktime_snp._models.collection.pipeline import Supervised
+from sktime_snp._models.collection.rc_snp import RCRMSSNP, RCSNP
+from sktime_snp._models.mtsa.collection import MTSACollectionModel
 
 
-class MultiSNPRegressor(MultiSNPRegression, AeonRegressor):
+@dataclass(eq=False, repr=False)
+class MultiSNPRegressor(MultiSNP, Supervised, AeonRegressor):
     """Hundreds of tiny delayed NSNP reservoirs, their spike statistics, and a ridge readout.
 
     Examples
@@ -19,7 +23,8 @@ class MultiSNPRegressor(MultiSNPRegression, AeonRegressor):
     """
 
 
-class RCSNPRegressor(RCSNPRegression, AeonRegressor):
+@dataclass(eq=False, repr=False)
+class RCSNPRegressor(RCSNP, Supervised, AeonRegressor):
     """RC-SNP (Peng et al. 2024): an NSNP reservoir's last state, and a ridge readout.
 
     Examples
@@ -32,7 +37,8 @@ class RCSNPRegressor(RCSNPRegression, AeonRegressor):
     """
 
 
-class RCRMSSNPRegressor(RCRMSSNPRegression, AeonRegressor):
+@dataclass(eq=False, repr=False)
+class RCRMSSNPRegressor(RCRMSSNP, Supervised, AeonRegressor):
     """RC-RMS-SNP (Peng et al. 2024): an NSNP reservoir's model space, and a ridge readout.
 
     Examples
@@ -45,10 +51,11 @@ class RCRMSSNPRegressor(RCRMSSNPRegression, AeonRegressor):
     """
 
 
-class MTSASNNRegressor(MTSARegression, AeonRegressor):
+@dataclass(eq=False, repr=False)
+class MTSASNNRegressor(MTSACollectionModel, AeonRegressor):
     """MTSA-SNN: a spiking network that fuses a series with its scalogram, or with your image.
 
-    It needs the ``snn`` extra. After `fit`, `history_` holds the losses.
+    It needs the ``snn`` extra.
 
     Examples
     --------

@@ -1,11 +1,14 @@
 """Transformers for aeon."""
 
+from dataclasses import dataclass
+
 from sktime_snp._adapters.aeon.collection import AeonTransformer
-from sktime_snp._models.collection.multisnp import MultiSNPTransformation
-from sktime_snp._models.collection.rc_snp import NSNPTransformation
+from sktime_snp._models.collection.multisnp import MultiSNP
+from sktime_snp._models.collection.rc_snp import EitherRepresentation
 
 
-class MultiSNPTransformer(MultiSNPTransformation, AeonTransformer):
+@dataclass(eq=False, repr=False)
+class MultiSNPTransformer(MultiSNP, AeonTransformer):
     """MultiSNP's spike statistics, standardised: one row for each case.
 
     Examples
@@ -18,7 +21,8 @@ class MultiSNPTransformer(MultiSNPTransformation, AeonTransformer):
     """
 
 
-class NSNPTransformer(NSNPTransformation, AeonTransformer):
+@dataclass(eq=False, repr=False)
+class NSNPTransformer(EitherRepresentation, AeonTransformer):
     """An NSNP reservoir's model space or last state, centred: one row for each case.
 
     Examples

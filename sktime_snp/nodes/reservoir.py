@@ -47,14 +47,14 @@ class NSNPReservoir(Node):
     units : int, optional
         Number of neurons, up to 20,000. Needed unless `W` is a matrix.
     alpha, beta, gamma : float in [0, 1]
-        The shares of its state that a neuron keeps, spikes on, and puts out. States fade when
+        The fractions of its state that a neuron keeps, spikes on, and puts out. States fade when
         ``alpha + beta * sr < 1``.
     sr : float or None, default=0.99
         Spectral radius of a drawn `W`; None leaves it unscaled.
     input_scaling : float or sequence of float, default=1.0
         Gain of a drawn `Win` and `Wout`, for all inputs or for each.
     input_connectivity, rc_connectivity : float in (0, 1]
-        The share of weights that are not zero in `Win` and `Wout`, and in `W`.
+        The fraction of weights that are not zero in `Win` and `Wout`, and in `W`.
     Win, W, Wout : array, sparse array or ``reservoirpy.mat_gen`` initialiser
         Of shapes (units, inputs), (units, units) and (units, inputs). `Wout` is eq. 16's matrix.
         By default `W` is uniform and the others are ±1.

@@ -130,8 +130,8 @@ class SpikeStatistics(SummaryNode):
             check_finite(self, series)
         cases = Cases([series.T for series in collection])
         self.initialize(x)
-        self.scaler = Scaler.fit(cases)
-        self.bank = Bank.fit(cases, self.scaler, self.n_features, self.rng)
+        scaler = Scaler.fit(cases, self.rng)
+        self.scaler, self.bank = scaler, Bank.fit(cases, scaler, self.n_features, self.rng)
         return self
 
     def run(self, x: NodeInput = None, iters: int | None = None, workers: int = 1) -> NodeInput:

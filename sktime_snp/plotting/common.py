@@ -35,11 +35,11 @@ def draw_signed(ax: Axes, values: np.ndarray, **options: Any) -> Any:
     return ax.imshow(values, vmin=-limit, vmax=limit, **style | options)
 
 
-def check_model(model: Any, attribute: str, kind: str) -> None:
-    """Raise unless `model` is fitted and has `attribute`, which marks it as a `kind`."""
+def check_model(model: Any, is_right: bool, kind: str) -> None:
+    """Raise unless `model` is fitted and `is_right`, which says whether it is a `kind`."""
     if not getattr(model, "is_fitted", True):
         raise NotFittedError(f"This {type(model).__name__} has not been fitted yet.")
-    if not hasattr(model, attribute):
+    if not is_right:
         raise TypeError(f"This plot is for {kind}, got {type(model).__name__}.")
 
 
@@ -47,8 +47,6 @@ def as_cases(estimator: Any, X: Any) -> Cases:
     """A collection in any form that the estimator's toolkit takes, or as a list of arrays."""
     if isinstance(X, np.ndarray) or (isinstance(X, list) and isinstance(X[0], np.ndarray)):
         return Cases([np.atleast_2d(case) for case in X])
-    if hasattr(estimator, "_preprocess_collection"):  # aeon
-        return estimator._preprocess_collection(X, store_metadata=False)
     return estimator._cases(X)
 
 

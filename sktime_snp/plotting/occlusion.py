@@ -6,8 +6,8 @@ import numpy as np
 
 from sktime_snp._core.collection.cases import Cases
 
-#: Stretches of these shares of the series are hidden, each overlapping the next by three quarters.
-SHARES = (1 / 16, 1 / 8)
+#: The hidden stretches' fractions of the series. Each overlaps the next by three quarters.
+FRACTIONS = (1 / 16, 1 / 8)
 
 
 def occlusion_evidence(
@@ -20,8 +20,8 @@ def occlusion_evidence(
     """
     length = int(Cases([case]).lengths[0])
     copies, hidden = [case], []
-    for share in SHARES:
-        width = max(1, round(share * length))
+    for fraction in FRACTIONS:
+        width = max(1, round(fraction * length))
         for start in range(1 - width, length, max(1, width // 4)):
             mask = np.zeros(case.shape[1], bool)
             # The last step stays, or the gap would be read as padding.

@@ -1,6 +1,7 @@
 """Plots of the reservoir models."""
 
 import copy
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,12 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from reservoirpy import Model, Node
 
+from sktime_snp._adapters.calls import ClassifierCalls
 from sktime_snp._core.collection.cases import Cases
+from sktime_snp._core.multisnp.bank import Bank
 from sktime_snp._core.nsnp.dynamics import run_series
-from sktime_snp._core.nsnp.model_space import main_directions
+from sktime_snp._core.nsnp.representations import main_directions
+from sktime_snp._models.collection.pipeline import Pipeline
 from sktime_snp.nodes import NSNPReservoir
 from sktime_snp.plotting.common import (
     add_legend,
@@ -28,7 +32,7 @@ MAX_LEGEND = 20
 
 
 def plot_states(model: Any, x: Any, *, n_neurons: int = 8, ax: Axes | None = None) -> Axes:
-    """Draw the states of the first `n_neurons` neurons while `model` hears the one case `x`.
+    """Draw the states of the first `n_neurons` neurons of `model` on the one case `x`.
 
     `model` is an `NSNPReservoir`, which runs on from its current state and is left unchanged, or
     a fitted reservoir estimator of collections. For MultiSNP these are neurons of its first group.
@@ -36,12 +40,12 @@ def plot_states(model: Any, x: Any, *, n_neurons: int = 8, ax: Axes | None = Non
     if isinstance(model, NSNPReservoir):
         states = copy.deepcopy(model).run(_time_major(x))
     else:
-        check_model(model, "standardiser_", "an NSNPReservoir or a reservoir model of collections")
+        pipeline = _pipeline(model, "an NSNPReservoir or a reservoir model of collections")
         cases = Cases([as_case(model, x)])
-        model.scaler_.check(cases)
-        series = model.scaler_(cases.pack(np.arange(1)))[0]
-        if hasattr(model, "bank_"):
-            states = model.bank_.states(series, 0).swapaxes(1, 2).reshape(series.shape[1], -1)
+        pipeline.scaler.check(cases)
+        series = pipeline.scaler(cases.pack(np.arange(1)))[0]
+        if isinstance(pipeline.encoder, Bank):
+            states = pipeline.encoder.states(series, 0).swapaxes(1, 2).reshape(series.shape[1], -1)
         else:
             states = run_series(model.reservoir_.weights(), series.T, np.zeros(model.n_units))
     ax = axes_or_new(ax)
@@ -59,8 +63,8 @@ def plot_representations(model: Any, X: Any, y: Any = None, *, ax: Axes | None =
     if isinstance(model, Node | Model):
         features = np.array([rows[-1] for rows in copy.deepcopy(model).run([*map(_time_major, X)])])
     else:
-        check_model(model, "standardiser_", "a node or a reservoir model of collections")
-        features = model._features(as_cases(model, X))
+        pipeline = _pipeline(model, "a node or a reservoir model of collections")
+        features = pipeline.transform(as_cases(model, X), model.n_jobs)
     labels = np.zeros(len(features), int) if y is None else np.asarray(y)
     if labels.shape != (len(features),):
         raise ValueError(f"y must have one value for each of {len(features)} cases.")
@@ -92,11 +96,12 @@ def plot_evidence(classifier: Any, x: Any, *, ax: Axes | None = None) -> Axes:
     its log odds when the stretch is replaced by a straight line. The values are
     ``ax.images[0].get_array()[0]``. It suits MultiSNP, and works for our other classifiers.
     """
-    check_model(classifier, "_probabilities", "a classifier")
+    check_model(classifier, isinstance(classifier, ClassifierCalls), "a classifier")
     if len(classifier.classes_) < 2:
         raise ValueError("The classifier was fitted on one class, so nothing drives its answer.")
     case = as_case(classifier, x)
-    predicted, evidence = occlusion_evidence(classifier._probabilities, case)
+    predict = partial(classifier.model_.predict, n_jobs=getattr(classifier, "n_jobs", 1))
+    predicted, evidence = occlusion_evidence(predict, case)
     ax = axes_or_new(ax)
     ax.set_prop_cycle(color=colormaps["gray"](np.linspace(0, 0.5, len(case))))
     ax.plot(case.T, linewidth=1)
@@ -106,6 +111,11 @@ def plot_evidence(classifier: Any, x: Any, *, ax: Axes | None = None) -> Axes:
     ax.set_xlabel("time step")
     ax.set_title(f"Evidence for {classifier.classes_[predicted]}", parse_math=False, usetex=False)
     return ax
+
+
+def _pipeline(model: Any, kind: str) -> Pipeline:
+    check_model(model, isinstance(getattr(model, "model_", None), Pipeline), kind)
+    return model.model_
 
 
 def _time_major(x: Any) -> np.ndarray:

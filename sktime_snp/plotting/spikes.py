@@ -9,6 +9,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.ticker import MaxNLocator
 
+from sktime_snp._models.mtsa.collection import MTSACollectionModel
 from sktime_snp._utils.rules import one_of
 from sktime_snp.plotting.common import as_case, axes_or_new, check_model, draw_signed
 
@@ -19,8 +20,8 @@ KIND = "an MTSA-SNN estimator"
 
 
 def _activity(model: Any, x: Any) -> "Activity":
-    check_model(model, "activity", KIND)
-    return model.activity([as_case(model, x)] if hasattr(model, "layout_") else x)
+    check_model(model, hasattr(model, "activity"), KIND)
+    return model.activity([as_case(model, x)] if isinstance(model, MTSACollectionModel) else x)
 
 
 def _spikes(model: Any, x: Any, layer: str | None) -> tuple[str, np.ndarray]:
@@ -86,7 +87,7 @@ def plot_spectra(model: Any, *, layer: str | None = None, ax: Axes | None = None
 
     `layer` is "series", "image", "fusion" or "joint"; by default, the last that the network has.
     """
-    check_model(model, "activity", KIND)
+    check_model(model, hasattr(model, "activity"), KIND)
     model._trained_network()
     layers = [key.removesuffix("_spectrum") for key in model.history_ if key.endswith("_spectrum")]
     layer = layer or layers[-1]

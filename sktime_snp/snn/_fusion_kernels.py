@@ -57,11 +57,11 @@ def backward(
     grad: np.ndarray,
     mean_grad: np.ndarray,
     factor: np.ndarray,
-    pull: np.ndarray,
+    difference_grad: np.ndarray,
     spike_grad: np.ndarray,
     joint_grad: np.ndarray,
 ) -> None:
-    """Fill ``spike_grad`` and add to ``joint_grad``. ``pull`` is the gradient of S - J."""
+    """Fill ``spike_grad`` and add to ``joint_grad``. ``difference_grad`` is that of S - J."""
     one = spikes.dtype.type(1)
     product_grad = np.empty_like(factor)
     for d in range(len(spikes)):
@@ -71,6 +71,6 @@ def backward(
         for i in range(len(s)):
             product_grad[i] = factor[i] * (one + s[i] * e[i]) * (g[i] - mean_grad[i])
         for i in range(len(s)):
-            to_spikes[i] = product_grad[i] * j[i] + pull[i] * (s[i] - j[i])
+            to_spikes[i] = product_grad[i] * j[i] + difference_grad[i] * (s[i] - j[i])
         for i in range(len(s)):
-            to_joint[i] += product_grad[i] * s[i] - pull[i] * (s[i] - j[i])
+            to_joint[i] += product_grad[i] * s[i] - difference_grad[i] * (s[i] - j[i])

@@ -125,7 +125,7 @@ def backward(
         total, product = _sums(grads, real(0), values, mean)
         bias_grad[d], gain_grad[d] = total, product * inverse_std
         # Batch statistics depend on the inputs too.
-        share = from_batch / max(len(values), 1)
-        level, slope = real(total * share), real(product * inverse_std**2 * share)
+        inverse_count = from_batch / max(len(values), 1)
+        level, slope = real(total * inverse_count), real(product * inverse_std**2 * inverse_count)
         for i in range(len(values)):
             grads[i] = scale * (grads[i] - level - (values[i] - mean) * slope)

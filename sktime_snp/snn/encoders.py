@@ -14,8 +14,6 @@ from sktime_snp.snn.layers import Dense, random_weights
 from sktime_snp.snn.lif import NormLIF
 from sktime_snp.snn.wavelets import SUBBANDS, WaveletSplit
 
-_MAPS = 16
-
 Neurons = Callable[[int], NormLIF]
 
 
@@ -69,19 +67,20 @@ class ImageEncoder(nn.Module):
         features: int,
         neurons: Neurons,
         generator: torch.Generator | None,
+        n_maps: int = 16,
     ) -> None:
         super().__init__()
         planes, height, width = shape
         if wavelet is None:
             self.split, self.stride, self.padding = None, (4, 2), (2, 3, 2, 3)
-            self.kernel = random_weights(_MAPS, planes, 6, 6, generator=generator)
+            self.kernel = random_weights(n_maps, planes, 6, 6, generator=generator)
             height, width = math.ceil(height / 2), math.ceil(width / 2)
         else:
             self.split = WaveletSplit(height, width, wavelet)
             self.stride, self.padding = (2, 1), (1, 1, 1, 1)
-            self.kernel = random_weights(_MAPS, len(SUBBANDS) * planes, 3, 3, generator=generator)
+            self.kernel = random_weights(n_maps, len(SUBBANDS) * planes, 3, 3, generator=generator)
             height, width = self.split.shape
-        maps = _MAPS * math.ceil(height / 2)
+        maps = n_maps * math.ceil(height / 2)
         self.conv_lif = neurons(maps)
         pooling = F.adaptive_avg_pool1d(torch.eye(width), tokens).T.contiguous()
         self.register_buffer("pooling", pooling, persistent=False)

@@ -82,11 +82,13 @@ class _KernelAllocation(torch.autograd.Function):
         _weights, (distance_grads, sigma_grad) = torch.autograd.functional.vjp(
             _modality_weights, (distances, log_sigma), features * mean_grads.sum(2)
         )
-        pulls = (distance_grads * (2 / (features * tokens)))[:, :, None].expand_as(factors)
+        difference_grads = (distance_grads * (2 / (features * tokens)))[:, :, None].expand_as(
+            factors
+        )
         spike_grads = [joint.new_empty(joint.shape) for _spikes in modalities]
         joint_grad = joint.new_zeros(joint.shape)
         for m, spikes in enumerate(modalities):
-            sums = mean_grads[m], factors[m] * features**-0.5, pulls[m].contiguous()
+            sums = mean_grads[m], factors[m] * features**-0.5, difference_grads[m].contiguous()
             _call(kernels.backward, spikes, joint, growth, grad, *sums, spike_grads[m], joint_grad)
         return *spike_grads, joint_grad, sigma_grad
 

@@ -15,7 +15,6 @@ from torch import Tensor, nn
 from sktime_snp.snn import _lif_kernels as kernels
 from sktime_snp.snn.layers import suits_kernels
 
-_NORM_EPSILON = 1e-5
 _NORM_MOMENTUM = 0.1
 
 
@@ -85,7 +84,7 @@ class _KernelSteps(torch.autograd.Function):
         ctx.settings = (
             real(neuron.beta.item()),
             real(neuron.threshold.item()),
-            _NORM_EPSILON,
+            neuron.epsilon,
             from_batch,
         )
         arrays = (part.detach().numpy() for part in (inputs, gain, bias, moments, spikes))
@@ -131,12 +130,13 @@ class MultiStepLIF(snntorch.Leaky):
         # snnTorch lists every neuron for the sake of hidden state, and never frees one.
         snntorch.SpikingNeuron.instances.remove(self)
         self.steps, self.tau, self.backend = steps, tau, "auto"
+        self.epsilon = 0.0  # of the kernel's normalisation, which here does nothing
 
     def forward(self, currents: Tensor) -> Tensor:
         """Map currents (features, steps, ...) to spikes; one step is a constant current."""
         if self._has_kernel(currents):
             ones = currents.new_ones(len(currents))
-            identity = torch.stack([0 * ones, ones - _NORM_EPSILON])
+            identity = torch.stack([0 * ones, ones])
             return self._run_kernel(currents, ones, 0 * ones, identity, from_batch=False)
         currents = (currents / self.tau).expand(-1, self.steps, *currents.shape[2:])
         if self.backend == "snntorch":
@@ -174,8 +174,11 @@ class NormLIF(MultiStepLIF):
 
     moments: Tensor
 
-    def __init__(self, features: int, steps: int = 4, tau: float = 2.0) -> None:
+    def __init__(
+        self, features: int, steps: int = 4, tau: float = 2.0, epsilon: float = 1e-5
+    ) -> None:
         super().__init__(steps, tau)
+        self.epsilon = epsilon
         # Currents start centred on the threshold; at gain 1 and bias 0 few neurons fire.
         self.gain = nn.Parameter(torch.full((features,), 2.0))
         self.bias = nn.Parameter(torch.ones(features))
@@ -193,7 +196,7 @@ class NormLIF(MultiStepLIF):
                 self.bias,
                 self.training,
                 _NORM_MOMENTUM,
-                _NORM_EPSILON,
+                self.epsilon,
             )
             return super().forward(normalised.view(currents.shape))
         moments = self.moments.clone()

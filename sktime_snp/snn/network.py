@@ -14,9 +14,6 @@ from sktime_snp.snn.lif import NormLIF
 from sktime_snp.snn.wavelets import Scalogram
 
 MODALITIES = ("both", "series", "image")
-_SCALES = 8
-# More channels than this are mixed down to it before their scalograms are drawn.
-_MAX_PLANES = 4
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,7 @@ class Activity:
 
     @property
     def firing_rates(self) -> dict[str, float]:
-        """The share of each stage's neurons that spike in a step."""
+        """The fraction of each stage's neurons that spike in a step."""
         return {name: spikes.mean().item() for name, spikes in self.spikes.items()}
 
     @property
@@ -88,12 +85,18 @@ class MTSASNN(nn.Module):
         Neurons for each token in a layer.
     n_hidden : int
         ReLU units in the head.
+    n_scales, n_maps : int
+        Rows of the scalogram, and output channels of the image's convolution.
+    max_planes : int
+        More channels than this are mixed down to it before their scalograms are drawn.
     n_steps : int
         Simulation steps.
     tau : float
         Membrane time constant.
+    epsilon : float
+        Added to the variance in each normalisation.
     dropout : float
-        The share of firing rates hidden from the head in training.
+        The fraction of firing rates hidden from the head in training.
     generator : torch.Generator, optional
         Draws the first weights. By default torch's global generator does.
 
@@ -120,8 +123,12 @@ class MTSASNN(nn.Module):
         overlap: int = 2,
         n_features: int = 32,
         n_hidden: int = 128,
+        n_scales: int = 8,
+        n_maps: int = 16,
+        max_planes: int = 4,
         n_steps: int = 4,
         tau: float = 2.0,
+        epsilon: float = 1e-5,
         dropout: float = 0.1,
         generator: torch.Generator | None = None,
     ) -> None:
@@ -137,7 +144,7 @@ class MTSASNN(nn.Module):
             "context": (n_context,) if n_context else None,
         }
         tokens = math.ceil(length / math.ceil(length / n_tokens))
-        neurons = partial(NormLIF, steps=n_steps, tau=tau)
+        neurons = partial(NormLIF, steps=n_steps, tau=tau, epsilon=epsilon)
         self.series_encoder = self.image_encoder = self.scalogram = self.planes = None
         self.joint_learning = self.context_encoder = None
         if modalities != "image":
@@ -146,12 +153,12 @@ class MTSASNN(nn.Module):
             )
         if modalities != "series":
             if image_shape is None:
-                image_shape = (min(n_channels, _MAX_PLANES), _SCALES, 4 * tokens)
+                image_shape = (min(n_channels, max_planes), n_scales, 4 * tokens)
                 self.scalogram = Scalogram(length, *image_shape[1:])
-                if n_channels > _MAX_PLANES:
-                    self.planes = Dense(n_channels, _MAX_PLANES, generator)
+                if n_channels > max_planes:
+                    self.planes = Dense(n_channels, max_planes, generator)
             self.image_encoder = ImageEncoder(
-                image_shape, wavelet, tokens, n_features, neurons, generator
+                image_shape, wavelet, tokens, n_features, neurons, generator, n_maps
             )
         if modalities == "both" and fusion:
             self.joint_learning = JointLearning(tokens, n_features, generator)

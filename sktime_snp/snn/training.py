@@ -2,14 +2,16 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+from torch.optim.lr_scheduler import LambdaLR
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from sktime_snp._utils.parallel import progress
 from sktime_snp.snn.arrays import Batch, inputs_of
@@ -33,7 +35,7 @@ _AVERAGING = 10
 
 
 @dataclass
-class Plan:
+class Options:
     """How to train: the name of a loss in `LOSSES`, the budget, the rate and the device."""
 
     loss: str
@@ -64,7 +66,7 @@ def train(
     network: MTSASNN,
     draw: Callable[[], Batch],
     held_out: Callable[[], Iterable[Batch]],
-    plan: Plan,
+    options: Options,
     seed: int,
 ) -> dict[str, np.ndarray]:
     """Train `network` on the batches that `draw` gives, and return the history.
@@ -73,30 +75,29 @@ def train(
     `held_out` at each checkpoint, and training stops once that no longer improves. The network
     is left on the CPU with the best average, or with the last if nothing is held out.
     """
-    device = _resolve(plan.device)
-    _keep_freed_memory()
+    device = _resolve(options.device)
     generator = torch.Generator(device).manual_seed(seed)
-    average = copy.deepcopy(network.to(device).train()).eval()
-    averaged, current = _weights(average), _weights(network)
-    optimiser = _optimiser(network)
+    averager = AveragedModel(network.to(device).train(), multi_avg_fn=_average, use_buffers=True)
+    average = cast(MTSASNN, averager.module).eval()
+    optimiser = _optimiser(network, options.learning_rate)
+    schedule = _schedule(optimiser, options.steps)
     probe = draw()
-    ends = _checkpoint_steps(plan.steps)
+    ends = _checkpoint_steps(options.steps)
     checkpoints, losses = _Checkpoints(), []
 
-    for step in progress(range(1, plan.steps + 1), plan.steps, "Training MTSA-SNN"):
-        for group in optimiser.param_groups:
-            group["lr"] = plan.learning_rate * _schedule(step, plan.steps)
+    for step in progress(range(1, options.steps + 1), options.steps, "Training MTSA-SNN"):
         optimiser.zero_grad()
-        loss = _weighted_losses(network, draw(), plan, device, generator).mean()
+        loss = _weighted_losses(network, draw(), options, device, generator).mean()
         loss.backward()
         optimiser.step()
-        torch._foreach_lerp_(averaged, current, _AVERAGING / (step + _AVERAGING - 1))
+        schedule.step()
+        averager.update_parameters(network)
         losses.append(loss.item())
         # A spike hides a NaN from the loss, so the weights are checked too.
-        if not math.isfinite(losses[-1]) or (step in ends and not _all_finite(averaged)):
+        if not math.isfinite(losses[-1]) or (step in ends and not _all_finite(average)):
             raise ValueError(
                 f"Training diverged at step {step}: the loss or the weights are not finite. The "
-                f"likely cause is too high a learning_rate ({plan.learning_rate}), or else "
+                f"likely cause is too high a learning_rate ({options.learning_rate}), or else "
                 "extreme values in the data."
             )
         if step in ends:
@@ -104,7 +105,7 @@ def train(
             row = {
                 "step": step,
                 "loss": np.mean(losses),
-                "validation_loss": _score(average, held_out(), plan, device),
+                "validation_loss": _score(average, held_out(), options, device),
                 **{f"{name}_spectrum": value.cpu().numpy() for name, value in spectra.items()},
             }
             checkpoints.add(average, row)
@@ -128,28 +129,19 @@ def _resolve(name: str) -> torch.device:
         ) from error
 
 
-def _keep_freed_memory() -> None:
-    """Free one large block, which teaches glibc's allocator to reuse smaller ones.
-
-    Otherwise it returns each step's tensors to the system, and page faults take a third of
-    the time.
-    """
-    torch.empty(31 * 2**20, dtype=torch.uint8)
+def _average(averaged: Sequence[Tensor], current: Sequence[Tensor], count: Tensor | int) -> None:
+    get_ema_multi_avg_fn(int(count) / (int(count) + _AVERAGING))(averaged, current, count)
 
 
-def _weights(network: MTSASNN) -> list[Tensor]:
-    return [value for value in network.state_dict().values() if value.is_floating_point()]
+def _all_finite(network: MTSASNN) -> bool:
+    return all(value.isfinite().all() for value in network.state_dict().values())
 
 
-def _all_finite(weights: list[Tensor]) -> bool:
-    return all(value.isfinite().all() for value in weights)
-
-
-def _optimiser(network: MTSASNN) -> torch.optim.Optimizer:
+def _optimiser(network: MTSASNN, learning_rate: float) -> torch.optim.Optimizer:
     matrices = [value for value in network.parameters() if value.ndim == 2]
     others = [value for value in network.parameters() if value.ndim != 2]
     groups: list[dict[str, Any]] = [{"params": matrices}, {"params": others, "weight_decay": 0.0}]
-    return torch.optim.AdamW(groups, weight_decay=_WEIGHT_DECAY, fused=True)
+    return torch.optim.AdamW(groups, learning_rate, weight_decay=_WEIGHT_DECAY, fused=True)
 
 
 def _checkpoint_steps(steps: int) -> set[int]:
@@ -158,28 +150,32 @@ def _checkpoint_steps(steps: int) -> set[int]:
     return {math.ceil(steps * (k / count) ** 2) for k in range(1, count + 1)}
 
 
-def _schedule(step: int, steps: int) -> float:
-    """The share of the learning rate to use at a step, counted from 1."""
+def _schedule(optimiser: torch.optim.Optimizer, steps: int) -> LambdaLR:
+    """A linear warm-up, then a cosine decay."""
     warm_up = min(_WARM_UP_STEPS, steps / 10)
-    return min(step / warm_up, 0.5 + 0.5 * math.cos(math.pi * (step - 1) / steps))
+    return LambdaLR(
+        optimiser, lambda k: min((k + 1) / warm_up, 0.5 + 0.5 * math.cos(math.pi * k / steps))
+    )
 
 
 def _weighted_losses(
     network: MTSASNN,
     batch: Batch,
-    plan: Plan,
+    options: Options,
     device: torch.device,
     generator: torch.Generator | None = None,
 ) -> Tensor:
     output = network(**inputs_of(batch, network), generator=generator)
     target, weight = (torch.from_numpy(batch[name]).to(device) for name in ("target", "weight"))
-    return weight * LOSSES[plan.loss](output, target)
+    return weight * LOSSES[options.loss](output, target)
 
 
 @torch.no_grad()
-def _score(network: MTSASNN, batches: Iterable[Batch], plan: Plan, device: torch.device) -> float:
+def _score(
+    network: MTSASNN, batches: Iterable[Batch], options: Options, device: torch.device
+) -> float:
     total, count = 0.0, 0
     for batch in batches:
-        losses = _weighted_losses(network, batch, plan, device)
+        losses = _weighted_losses(network, batch, options, device)
         total, count = total + losses.sum().item(), count + losses.numel()
     return total / count if count else math.nan

@@ -9,9 +9,10 @@ from aeon.clustering import BaseClusterer
 from aeon.regression import BaseRegressor
 from aeon.transformations.collection import BaseCollectionTransformer
 
-from sktime_snp._adapters.calls import ClassifierCalls, ClustererCalls, RegressorCalls
+from sktime_snp._adapters.calls import ClassifierCalls, ClustererCalls, RegressorCalls, check_labels
 from sktime_snp._adapters.pandas.frames import numbers, split_long
 from sktime_snp._core.collection.cases import Cases
+from sktime_snp._models.collection.pipeline import Unsupervised
 from sktime_snp._utils.parallel import count_threads
 
 TAGS = {
@@ -26,7 +27,9 @@ TAGS = {
 class AeonCollectionAdapter:
     """Leaves the checks to `Cases`, which names the case at fault and copies no whole array."""
 
-    def _preprocess_collection(self: Any, X: Any, store_metadata: bool = True) -> Cases:
+    n_jobs: int | None
+
+    def _preprocess_collection(self, X: Any, store_metadata: bool = True) -> Cases:
         if isinstance(X, list):
             X = [
                 numbers(case) if isinstance(case, pd.DataFrame) else np.atleast_2d(case)
@@ -57,15 +60,15 @@ class AeonCollectionAdapter:
     def _check_shape(self, X: Cases) -> None:
         """The model checks the channels, and takes any length."""
 
-    def _cases(self, X: Cases, fitting: bool = False) -> Cases:
-        return X
+    def _cases(self, X: Any, fitting: bool = False) -> Cases:
+        return X if isinstance(X, Cases) else self._preprocess_collection(X, store_metadata=False)
 
     @property
-    def _n_jobs(self: Any) -> int:
+    def _n_jobs(self) -> int:
         return count_threads(self.n_jobs)
 
 
-class AeonClassifier(ClassifierCalls, AeonCollectionAdapter, BaseClassifier):
+class AeonClassifier(AeonCollectionAdapter, ClassifierCalls, BaseClassifier):
     _tags = TAGS | {"capability:train_estimate": True}
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
@@ -74,8 +77,12 @@ class AeonClassifier(ClassifierCalls, AeonCollectionAdapter, BaseClassifier):
         for name in ("_fit_predict", "_fit_predict_proba"):
             setattr(cls, name, getattr(cls, name))
 
+    def _check_y(self, y: Any, *args: Any, **kwargs: Any) -> np.ndarray:
+        check_labels(y)
+        return super()._check_y(y, *args, **kwargs)
 
-class AeonRegressor(RegressorCalls, AeonCollectionAdapter, BaseRegressor):
+
+class AeonRegressor(AeonCollectionAdapter, RegressorCalls, BaseRegressor):
     _tags = dict(TAGS)
 
     def _check_y(self, y: Any, n_cases: int) -> np.ndarray:
@@ -86,25 +93,27 @@ class AeonRegressor(RegressorCalls, AeonCollectionAdapter, BaseRegressor):
         return targets.ravel()
 
 
-class AeonClusterer(ClustererCalls, AeonCollectionAdapter, BaseClusterer):
+class AeonClusterer(AeonCollectionAdapter, ClustererCalls, BaseClusterer):
     _tags = dict(TAGS)
 
 
-class AeonTransformer(AeonCollectionAdapter, BaseCollectionTransformer):
+class AeonTransformer(AeonCollectionAdapter, Unsupervised, BaseCollectionTransformer):
     _tags = TAGS | {"output_data_type": "Tabular", "fit_is_empty": False}
 
     def _check_y(self, y: Any, n_cases: int) -> None:
         """The features do not use `y`."""
 
-    def transform(self: Any, X: Any, y: Any = None) -> np.ndarray:
+    def transform(self, X: Any, y: Any = None) -> np.ndarray:
         """Return the features of `X`, one row for each case."""
         return super().transform(X)
 
-    def _fit(self: Any, X: Cases, y: Any = None) -> None:
-        self._fit_features(X)
+    def _fit(self, X: Cases, y: Any = None) -> None:
+        self.model_, _ = self._fit_features(X, self._begin_fit())
 
-    def _transform(self: Any, X: Cases, y: Any = None) -> np.ndarray:
-        return self._features(X)
+    def _transform(self, X: Cases, y: Any = None) -> np.ndarray:
+        return self.model_.transform(X, self.n_jobs)
 
-    def _fit_transform(self: Any, X: Cases, y: Any = None) -> np.ndarray:
-        return self._fit_and_encode(X)
+    def _fit_transform(self, X: Cases, y: Any = None) -> np.ndarray:
+        model, features = self._fit_features(X, self._begin_fit())
+        values, self.model_ = features(slice(None)), model
+        return values

@@ -8,11 +8,13 @@ import pandas as pd
 from sktime.clustering.base import BaseClusterer
 
 from sktime_snp._adapters.calls import ClustererCalls
-from sktime_snp._adapters.sktime.collection import TAGS, SktimeCollectionAdapter
+from sktime_snp._adapters.sktime.base import SktimeAdapter
+from sktime_snp._adapters.sktime.collection import TAGS, read_panel
 
 
-class SktimeClusterer(ClustererCalls, SktimeCollectionAdapter, BaseClusterer):
+class SktimeClusterer(SktimeAdapter, ClustererCalls, BaseClusterer):
     _tags = TAGS | {"capability:multithreading": True}
+    _cases = read_panel
 
     def _check_clusterer_input(self, X: Any, enforce_min_instances: int = 1) -> Any:
         # sktime's check overwrites `_X_metadata`, and predicting must not change the estimator.
@@ -27,6 +29,6 @@ class SktimeClusterer(ClustererCalls, SktimeCollectionAdapter, BaseClusterer):
             X = check(X, enforce_min_instances)
         return X
 
-    def _score(self: Any, X: Any, y: Any = None) -> float:
+    def _score(self, X: Any, y: Any = None) -> float:
         """The opposite of the inertia, as in scikit-learn."""
-        return -float((self._distances(self._cases(X)).min(axis=1) ** 2).sum())
+        return -float((self.model_.predict(self._cases(X), self.n_jobs).min(axis=1) ** 2).sum())

@@ -5,10 +5,12 @@ from typing import Any
 import pandas as pd
 from sktime.transformations.base import BaseTransformer
 
-from sktime_snp._adapters.sktime.collection import TAGS, SktimeCollectionAdapter
+from sktime_snp._adapters.sktime.base import SktimeAdapter
+from sktime_snp._adapters.sktime.collection import TAGS, read_panel
+from sktime_snp._models.collection.pipeline import Unsupervised
 
 
-class SktimeTransformer(SktimeCollectionAdapter, BaseTransformer):
+class SktimeTransformer(SktimeAdapter, Unsupervised, BaseTransformer):
     _tags = TAGS | {
         "scitype:transform-input": "Series",
         "scitype:transform-output": "Primitives",
@@ -18,11 +20,13 @@ class SktimeTransformer(SktimeCollectionAdapter, BaseTransformer):
         "capability:missing_values:removes": True,
         "capability:unequal_length:removes": True,
     }
+    _cases = read_panel
 
-    def _fit(self: Any, X: Any, y: Any = None) -> Any:
-        self._fit_features(self._cases(X, fitting=True))
+    def _fit(self, X: Any, y: Any = None) -> Any:
+        self.model_, _ = self._fit_features(self._cases(X, fitting=True), self._begin_fit())
         return self
 
-    def _transform(self: Any, X: Any, y: Any = None) -> pd.DataFrame:
+    def _transform(self, X: Any, y: Any = None) -> pd.DataFrame:
         index = X.index.unique(0) if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame(self._features(self._cases(X)), index=index, copy=False)
+        features = self.model_.transform(self._cases(X), self.n_jobs)
+        return pd.DataFrame(features, index=index, copy=False)

@@ -126,6 +126,13 @@ class Cases:
         return Packed(values, bounds)
 
 
+def sample_rows(n_cases: int, size: int, rng: np.random.Generator) -> np.ndarray:
+    """All rows, or a sorted random sample of `size` if there are more."""
+    if n_cases <= size:
+        return np.arange(n_cases)
+    return np.sort(rng.choice(n_cases, size, replace=False))
+
+
 def _copy_real(target: np.ndarray, source: np.ndarray) -> None:
     if source.dtype.kind in "cmM":
         raise TypeError(f"its type is {source.dtype}")

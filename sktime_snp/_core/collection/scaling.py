@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sktime_snp._core.collection.cases import CHUNK_VALUES, Cases, Packed
+from sktime_snp._core.collection.cases import CHUNK_VALUES, Cases, Packed, sample_rows
 from sktime_snp._utils.compiled import kernel
-from sktime_snp._utils.saving import saved_as
+from sktime_snp._utils.saving import State, saved_as
 
 #: Statistics come from about this many steps of the training cases.
 SAMPLE_STEPS = 2**16
-#: The share of each tail that cannot move the statistics.
+#: The fraction of each tail that cannot move the statistics.
 TAIL = 0.01
 #: Past the first, in standard deviations, values grow as a logarithm; past the second, not at all.
 #: A wild value then does little harm, and a real spike still shows its height.
@@ -20,7 +20,7 @@ LINEAR_RANGE, FULL_RANGE = 6.0, 1e4
 SPIKE, FAULT = 30.0, 1000.0
 #: A fault is outnumbered by ordinary values within this many steps.
 NEARBY = 3
-#: Spikes in this share of the cases are the signal, and set the channel's scale.
+#: Spikes in this fraction of the cases are the signal, and set the channel's scale.
 RECURRING = 0.9
 
 
@@ -33,13 +33,17 @@ class Scaler:
     gain: np.ndarray
     #: Scaled values beyond this are read as gaps.
     fault: np.ndarray
+    limits: tuple[float, float, int] = LINEAR_RANGE, FULL_RANGE, NEARBY
 
     @classmethod
-    def fit(cls, cases: Cases) -> "Scaler":
+    def _migrate(cls, state: State, version: int) -> State:
+        return state | {"limits": (6.0, 1e4, 3)}
+
+    @classmethod
+    def fit(cls, cases: Cases, rng: np.random.Generator) -> "Scaler":
         steps = min(SAMPLE_STEPS, CHUNK_VALUES // cases.n_channels)
-        count = min(len(cases), max(int(steps / cases.lengths.mean()), 32))
         # Scattered rather than evenly spaced, in case the classes take turns.
-        rows = np.sort(np.random.default_rng(0).choice(len(cases), count, replace=False))
+        rows = sample_rows(len(cases), max(int(steps / cases.lengths.mean()), 32), rng)
         sample = np.hstack([cases.pack(chunk).values for chunk in cases.chunks(rows)])
         centre, gain = _statistics(np.sort(sample), cases.low, cases.high)
         fault = np.full(cases.n_channels, FAULT)
@@ -63,9 +67,8 @@ class Scaler:
 
     def __call__(self, raw: Packed) -> Packed:
         """Scaled float32 values with no NaN: gaps are bridged, and a missing channel is zero."""
-        return Packed(
-            _scale(raw.values, raw.bounds, self.centre, self.gain, self.fault), raw.bounds
-        )
+        values = _scale(raw.values, raw.bounds, self.centre, self.gain, self.fault, self.limits)
+        return Packed(values, raw.bounds)
 
 
 @kernel
@@ -84,29 +87,35 @@ def _statistics(
         median = kept[len(kept) // 2]
         centre[channel] = median + (kept - median).mean()
         # A channel of rare events is flat once winsorised, and may be flat in the whole sample.
-        for spread in (kept.std(), values.std(), high[channel] - low[channel]):
-            if spread > 1e-12 * abs(median) and low[channel] < high[channel]:
-                gain[channel] = 1 / spread
+        for scale in (kept.std(), values.std(), high[channel] - low[channel]):
+            if scale > 1e-12 * abs(median) and low[channel] < high[channel]:
+                gain[channel] = 1 / scale
                 break
     return centre, gain
 
 
 @kernel
 def _scale(
-    raw: np.ndarray, bounds: np.ndarray, centre: np.ndarray, gain: np.ndarray, fault: np.ndarray
+    raw: np.ndarray,
+    bounds: np.ndarray,
+    centre: np.ndarray,
+    gain: np.ndarray,
+    fault: np.ndarray,
+    limits: tuple[float, float, int],
 ) -> np.ndarray:
+    linear_range, full_range, radius = limits
     scaled = np.empty(raw.shape, np.float32)
     for channel in range(len(raw)):
         gaps = False
         for t in range(raw.shape[1]):
             value = (raw[channel, t] - centre[channel]) * gain[channel]
-            if abs(value) > fault[channel] and not _has_company(
-                raw[channel], bounds, t, centre[channel]
+            if abs(value) > fault[channel] and not _is_new_level(
+                raw[channel], bounds, t, centre[channel], radius
             ):
                 value = np.nan
-            elif abs(value) > LINEAR_RANGE:
-                beyond = min(abs(value), FULL_RANGE) - LINEAR_RANGE
-                value = np.copysign(LINEAR_RANGE + 2 * np.log1p(beyond / 2), value)
+            elif abs(value) > linear_range:
+                beyond = min(abs(value), full_range) - linear_range
+                value = np.copysign(linear_range + 2 * np.log1p(beyond / 2), value)
             scaled[channel, t] = value
             gaps |= np.isnan(value)
         if gaps:
@@ -116,10 +125,12 @@ def _scale(
 
 
 @kernel
-def _has_company(values: np.ndarray, bounds: np.ndarray, t: int, centre: float) -> bool:
+def _is_new_level(
+    values: np.ndarray, bounds: np.ndarray, t: int, centre: float, radius: int
+) -> bool:
     """Whether most of its case's nearby values are as far out: a new level, not a fault."""
     case = np.searchsorted(bounds, t, side="right") - 1
-    nearby = values[max(t - NEARBY, bounds[case]) : min(t + NEARBY + 1, bounds[case + 1])]
+    nearby = values[max(t - radius, bounds[case]) : min(t + radius + 1, bounds[case + 1])]
     return 2 * np.sum(np.abs(nearby - centre) > abs(values[t] - centre) / 10) > len(nearby)
 
 

@@ -1,6 +1,7 @@
 """MultiSNP's bank of tiny delayed reservoirs: how it is drawn, calibrated and run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import ClassVar
 
 import numpy as np
 
@@ -12,46 +13,58 @@ from sktime_snp._core.multisnp.kernel import (
     BETA,
     BIAS,
     GROUP_FEATURES,
+    N_STATISTICS,
     THRESHOLDS,
     UNITS,
     WIN,
     W,
+    group_inputs,
     group_states,
-    group_views,
     set_levels,
 )
 from sktime_snp._utils import rules
-from sktime_snp._utils.saving import saved_as
+from sktime_snp._utils.saving import State, saved_as
 from sktime_snp._utils.simd import LANES
 
 FEATURE_COUNT = rules.whole(1, 2**20)
 #: Levels come from about this many steps of the training cases.
 SAMPLE_STEPS = 2**13
-#: A group hears at most this many channels.
+#: A group takes at most this many channels.
 MAX_CHANNELS = 6
 #: The longest delay is the typical length over this.
 DELAYS_IN_LENGTH = 6
-#: Thresholds are states seen in this many cases.
+#: Thresholds are states reached in this many cases.
 THRESHOLD_CASES = 4
 #: Steps of one group in one compiled call, which Ctrl-C cannot interrupt.
 CALL_STEPS = 2**22
+#: Steps of one group in a chunk: about 2 ms of work.
+CHUNK_STEPS = 2**16
+STD_FLOOR = 0.3
 
 
 @saved_as("bank")
 @dataclass(frozen=True, eq=False)
 class Bank:
-    """Groups of 16 reservoirs. Those of a group share a delay, a direction and some views."""
+    """Groups of 16 reservoirs. Those of a group share a delay, a direction and input filters."""
 
     delays: np.ndarray
     backwards: np.ndarray
-    #: Group g hears the rows view_bounds[g]:view_bounds[g + 1] of `recipes`, `levels` and `Win`.
-    view_bounds: np.ndarray
-    recipes: np.ndarray
+    #: Group g has the rows filter_bounds[g]:filter_bounds[g + 1] of `filters`, `levels` and `Win`.
+    filter_bounds: np.ndarray
+    filters: np.ndarray
     levels: np.ndarray
     #: (group, parameter, reservoir), laid out as `bank_kernel` says.
     recurrent: np.ndarray
-    #: (view, neuron, reservoir)
+    #: (filter, neuron, reservoir)
     Win: np.ndarray
+
+    size_parameter: ClassVar[str] = "n_features"
+    uses_fisher_weights: ClassVar[bool] = True
+
+    @classmethod
+    def _migrate(cls, state: State, version: int) -> State:
+        state["filter_bounds"], state["filters"] = state.pop("view_bounds"), state.pop("recipes")
+        return state
 
     @classmethod
     def fit(cls, cases: Cases, scaler: Scaler, n_features: int, rng: np.random.Generator) -> "Bank":
@@ -60,18 +73,18 @@ class Bank:
         count = min(len(cases), int(np.clip(SAMPLE_STEPS / length, THRESHOLD_CASES, 64)))
         sample = scaler(cases.pack(rng.choice(len(cases), count, replace=False)))
         delays = np.geomspace(1, max(length / DELAYS_IN_LENGTH, 1), n_groups).astype(np.int64)
-        recipes = [
-            _recipes(group, delay, _choose_channels(len(sample.values), rng))
+        filters = [
+            _filters(group, delay, _choose_channels(len(sample.values), rng))
             for group, delay in enumerate(delays.tolist())
         ]
-        counts = np.array([len(rows) for rows in recipes])
+        counts = np.array([len(rows) for rows in filters])
         scaling = np.exp(rng.uniform(np.log(0.2), np.log(2), (n_groups, 1, LANES)))
         scaling = np.repeat(scaling / np.sqrt(counts)[:, None, None], counts, axis=0)
         bank = cls(
             delays,
             np.arange(n_groups) % 2 == 1,
             np.concatenate([[0], np.cumsum(counts)]),
-            np.concatenate(recipes, dtype=np.int64),
+            np.concatenate(filters, dtype=np.int64),
             np.tile(np.array([0, 1], np.float32), (counts.sum(), 1)),
             _draw_recurrent(n_groups, rng),
             (scaling * rng.standard_normal((counts.sum(), UNITS, LANES))).astype(np.float32),
@@ -80,42 +93,51 @@ class Bank:
             bank._calibrate(group, sample, rng)
         return bank
 
-    def _views_of(self, group: int) -> slice:
-        return slice(self.view_bounds[group], self.view_bounds[group + 1])
+    def _filters_of(self, group: int) -> slice:
+        return slice(self.filter_bounds[group], self.filter_bounds[group + 1])
 
     def _calibrate(self, group: int, sample: Packed, rng: np.random.Generator) -> None:
-        """Scale the group's views, and put its thresholds where its states really go."""
-        rows, backwards = self._views_of(group), self.backwards[group]
-        set_levels(sample.values, sample.bounds, backwards, self.recipes[rows], self.levels[rows])
+        """Scale the group's inputs, and put its thresholds where its states really go."""
+        rows, backwards = self._filters_of(group), self.backwards[group]
+        set_levels(sample.values, sample.bounds, backwards, self.filters[rows], self.levels[rows])
         cases = rng.integers(len(sample), size=THRESHOLD_CASES)
-        seen = np.concatenate([self.states(sample[case], group) for case in cases])
+        states = np.concatenate([self.states(sample[case], group) for case in cases])
         shape = (2, UNITS, LANES)
-        picked = np.take_along_axis(seen, rng.integers(len(seen), size=shape), axis=0)
+        picked = np.take_along_axis(states, rng.integers(len(states), size=shape), axis=0)
         # Never exactly on a state that a flat stretch repeats, where rounding would decide.
         picked += 1e-4 * rng.standard_normal(shape, np.float32)
         self.recurrent[group, THRESHOLDS:W] = picked.reshape(-1, LANES)
 
-    def views(self, series: np.ndarray, group: int) -> np.ndarray:
-        """What `group` hears of one scaled series: (view, time), in its own direction of time."""
-        rows = self._views_of(group)
-        return group_views(series, self.backwards[group], self.recipes[rows], self.levels[rows])
+    def inputs(self, series: np.ndarray, group: int) -> np.ndarray:
+        """The inputs (filter, time) of `group` from one scaled series, in its direction of time."""
+        rows = self._filters_of(group)
+        return group_inputs(series, self.backwards[group], self.filters[rows], self.levels[rows])
 
     def states(self, series: np.ndarray, group: int) -> np.ndarray:
         """The states (time, neuron, reservoir) of `group`, in its own direction of time."""
-        Win = self.Win[self._views_of(group)].reshape(-1, LANES)
+        Win = self.Win[self._filters_of(group)].reshape(-1, LANES)
         weights = np.concatenate([self.recurrent[group], Win])
-        return group_states(self.views(series, group), self.delays[group], weights)
+        return group_states(self.inputs(series, group), self.delays[group], weights)
 
     @property
     def n_features(self) -> int:
         return len(self.delays) * GROUP_FEATURES
 
-    def __call__(self, series: Packed) -> np.ndarray:
+    def chunk_size(self, length: float) -> int:
+        return max(1, int(CHUNK_STEPS / ((length + 20) * len(self.delays))))
+
+    def feature_gain(self, std: np.ndarray) -> np.ndarray:
+        """``1 / (std + STD_FLOOR * its statistic's mean std)``: a flat feature stays small."""
+        by_statistic = std.reshape(len(self.delays), N_STATISTICS, -1)
+        floor = STD_FLOOR * by_statistic.mean(axis=(0, 2), keepdims=True) + 1e-6
+        return 1 / (by_statistic + floor).ravel()
+
+    def __call__(self, series: Packed, training: bool = False) -> np.ndarray:
         """Spike statistics, ordered by group, statistic, neuron and reservoir."""
         n_groups = len(self.delays)
         out = np.empty((len(series), n_groups, GROUP_FEATURES), np.float32)
         # A loaded array may be read-only, which Numba would compile for separately.
-        arrays = [np.require(array, requirements=["C", "W"]) for array in vars(self).values()]
+        arrays = [np.require(getattr(self, f.name), requirements=["C", "W"]) for f in fields(self)]
         step = max(1, CALL_STEPS // series.values.shape[1])
         for first in range(0, n_groups, step):
             groups = (first, min(first + step, n_groups))
@@ -134,22 +156,22 @@ def _choose_channels(n_channels: int, rng: np.random.Generator) -> list[int]:
     return rng.choice(n_channels, count, replace=False).tolist()
 
 
-def _recipes(group: int, delay: int, channels: list[int]) -> list[tuple[int, ...]]:
-    """A third of the groups hear the series or a difference; the rest, gain-controlled views."""
+def _filters(group: int, delay: int, channels: list[int]) -> list[tuple[int, ...]]:
+    """A third of the groups take the series or a difference; the rest add gain control."""
     width, smoothing = 8 * delay, delay // 2 + 1
     # smoothing, trend width, lag, second lag, gain width
     if group % 3 == 0:
         lags = [(0, 0), (delay, 0), (1, 0), (1, delay)][group // 6 % 4]
-        views = [(0, 0, *lags, 0)]
+        stages = [(0, 0, *lags, 0)]
     elif group % 3 == 1:
-        views = [(0, width, 0, 0, width), (0, 0, 1, 0, width), (0, 0, delay, 0, width)]
+        stages = [(0, width, 0, 0, width), (0, 0, 1, 0, width), (0, 0, delay, 0, width)]
     else:
-        views = [
+        stages = [
             (smoothing, width, 0, 0, width),
             (smoothing, 0, max(delay // 2, 1), 0, width),
             (smoothing, 0, delay, delay, width),
         ]
-    return [(channel, *view) for channel in channels for view in views]
+    return [(channel, *each) for channel in channels for each in stages]
 
 
 def _draw_recurrent(n_groups: int, rng: np.random.Generator) -> np.ndarray:

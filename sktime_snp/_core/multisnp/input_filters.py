@@ -1,12 +1,12 @@
-"""What MultiSNP's reservoirs hear: a channel, smoothed, differenced, and under gain control."""
+"""The inputs of MultiSNP's reservoirs: a channel, smoothed, differenced and under gain control."""
 
 import numpy as np
 
 from sktime_snp._utils.compiled import kernel
 
-#: The columns of a view's recipe, applied in this order. A width or lag of 0 skips its stage.
+#: The columns of a filter, applied in this order. A width or lag of 0 skips its stage.
 CHANNEL, SMOOTHING, TREND_WIDTH, LAG, SECOND_LAG, GAIN_WIDTH = range(6)
-#: The columns of a view's levels, which come from the training cases.
+#: The columns of a filter's levels, which come from the training cases.
 FLOOR, GAIN = range(2)
 
 
@@ -46,10 +46,10 @@ def _add_moving_mean(sums: np.ndarray, width: int, weight: float, out: np.ndarra
 
 
 @kernel
-def _difference(view: np.ndarray, lag: int, spare: np.ndarray) -> None:
-    for t in range(len(view)):
-        spare[t] = view[t]
-    early, late = view[:lag], view[lag:]
+def _difference(out: np.ndarray, lag: int, spare: np.ndarray) -> None:
+    for t in range(len(out)):
+        spare[t] = out[t]
+    early, late = out[:lag], out[lag:]
     for t in range(len(early)):
         early[t] -= spare[0]
     for t in range(len(late)):
@@ -57,37 +57,37 @@ def _difference(view: np.ndarray, lag: int, spare: np.ndarray) -> None:
 
 
 @kernel
-def make_view(
+def apply_filter(
     series: np.ndarray,
     sums: np.ndarray,
-    recipe: np.ndarray,
+    stages: np.ndarray,
     levels: np.ndarray,
     spare: np.ndarray,
     spare_sums: np.ndarray,
-    view: np.ndarray,
+    out: np.ndarray,
 ) -> None:
-    """Fill `view` from one channel and its `running_sums`. A floor of 0 skips gain control."""
-    length = len(view)
-    if recipe[SMOOTHING] > 1:
-        view[:] = 0
-        _add_moving_mean(sums, recipe[SMOOTHING], 1.0, view)
+    """Fill `out` from one channel and its `running_sums`. A floor of 0 skips gain control."""
+    length = len(out)
+    if stages[SMOOTHING] > 1:
+        out[:] = 0
+        _add_moving_mean(sums, stages[SMOOTHING], 1.0, out)
     else:
         for t in range(length):
-            view[t] = series[t]
-    if recipe[TREND_WIDTH]:
-        _add_moving_mean(sums, recipe[TREND_WIDTH], -1.0, view)
+            out[t] = series[t]
+    if stages[TREND_WIDTH]:
+        _add_moving_mean(sums, stages[TREND_WIDTH], -1.0, out)
     for column in (LAG, SECOND_LAG):
-        if recipe[column]:
-            _difference(view, recipe[column], spare)
+        if stages[column]:
+            _difference(out, stages[column], spare)
     floor, gain = levels[FLOOR], levels[GAIN]
-    if recipe[GAIN_WIDTH] and floor > 0:
+    if stages[GAIN_WIDTH] and floor > 0:
         for t in range(length):
-            spare[t] = view[t] * view[t]
+            spare[t] = out[t] * out[t]
         running_sums(spare[:length], spare_sums)
         spare[:length] = 0
-        _add_moving_mean(spare_sums, recipe[GAIN_WIDTH], 1.0, spare[:length])
+        _add_moving_mean(spare_sums, stages[GAIN_WIDTH], 1.0, spare[:length])
         for t in range(length):
-            view[t] *= gain / (np.sqrt(abs(spare[t])) + floor)
+            out[t] *= gain / (np.sqrt(abs(spare[t])) + floor)
     else:
         for t in range(length):
-            view[t] *= gain
+            out[t] *= gain

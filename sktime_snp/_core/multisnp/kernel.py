@@ -1,21 +1,21 @@
 """MultiSNP's kernel: 16 delayed reservoirs in each vector, and their spike statistics."""
 
-# simd.py: 1a5b7f773692
-# input_filters.py: 9ab83ab714b0
+# simd.py: bbddb147535b
+# input_filters.py: 4ed7d12db4a3
 
 from typing import Any
 
 import numpy as np
 
-from sktime_snp._core.multisnp.input_filters import CHANNEL, FLOOR, GAIN, make_view, running_sums
+from sktime_snp._core.multisnp.input_filters import CHANNEL, FLOOR, GAIN, apply_filter, running_sums
 from sktime_snp._utils.compiled import kernel
 from sktime_snp._utils.simd import (
     LANES,
     aligned_zeros,
-    larger,
+    broadcast,
     load,
-    smaller,
-    splat,
+    maximum,
+    minimum,
     store,
     tanh,
     where_at_least,
@@ -29,13 +29,13 @@ STATISTICS = ("lead", "trail", "rate", "second_rate", "excess", "timing", "burst
 N_STATISTICS = len(STATISTICS)
 GROUP_FEATURES = N_STATISTICS * UNITS * LANES
 
-#: Where each of a group's parameters starts, counted in vectors. `Win` has a row for each view.
+#: Where each of a group's parameters starts, counted in vectors. `Win` has a row for each input.
 ALPHA, BETA, BIAS = 0, 1, 2
 THRESHOLDS = BIAS + UNITS
 W = THRESHOLDS + 2 * UNITS
 WIN = W + UNITS * UNITS
 
-#: Gain control amplifies by at most the inverse of this share of a view's spread.
+#: Gain control amplifies by at most the inverse of this fraction of an input's root mean square.
 GAIN_FLOOR = 0.1
 #: Steps between poolings, so that the states are still in the first-level cache.
 BLOCK = 32
@@ -56,7 +56,7 @@ def _add_scaled(sums: Any, weights: np.ndarray, row: int, value: Any) -> Any:
 
 @kernel
 def _sweep(
-    views: np.ndarray,
+    inputs: np.ndarray,
     start: int,
     stop: int,
     delay: int,
@@ -67,14 +67,14 @@ def _sweep(
     """``u(t) = alpha u(t-d) + W tanh(beta u(t-d) + Win x(t) + bias)``, into a ring of states."""
     slots = len(ring) // UNITS
     now, before = start % slots, (start - delay + slots) % slots
-    zero = splat(0)
+    zero = broadcast(0)
     zeros = (zero, zero, zero, zero)
     for t in range(start, stop):
         for band in range(0, UNITS, BAND):
-            drive = _add_scaled(zeros, weights, BIAS + band, splat(1))
-            for view in range(len(views)):
-                heard = splat(views[view, t])
-                drive = _add_scaled(drive, weights, WIN + view * UNITS + band, heard)
+            drive = _add_scaled(zeros, weights, BIAS + band, broadcast(1))
+            for k in range(len(inputs)):
+                value = broadcast(inputs[k, t])
+                drive = _add_scaled(drive, weights, WIN + k * UNITS + band, value)
             drive = _add_scaled(drive, ring, before * UNITS + band, load(weights, BETA))
             for i in range(BAND):
                 store(spikes, band + i, tanh(drive[i]))
@@ -91,12 +91,12 @@ def _sweep(
 def _pool(
     states: np.ndarray, start: int, weights: np.ndarray, extremes: np.ndarray, totals: np.ndarray
 ) -> None:
-    steps, zero, one = len(states) // UNITS, splat(0), splat(1)
+    steps, zero, one = len(states) // UNITS, broadcast(0), broadcast(1)
     for t in range(steps):
         high = low = load(states, t * UNITS)
         for i in range(1, UNITS):
             u = load(states, t * UNITS + i)
-            high, low = larger(high, u), smaller(low, u)
+            high, low = maximum(high, u), minimum(low, u)
         store(extremes, 2 * t, high)
         store(extremes, 2 * t + 1, low)
     # Three passes for each neuron, so that a pass's sums fit in AVX2's registers.
@@ -108,20 +108,20 @@ def _pool(
         burst, peak, run = load(totals, row + 6), load(totals, row + 7), load(totals, row + 8)
         for t in range(steps):
             u = load(states, t * UNITS + i)
-            lead = lead + where_at_least(u, load(extremes, 2 * t), larger(u, zero), zero)
+            lead = lead + where_at_least(u, load(extremes, 2 * t), maximum(u, zero), zero)
             trail = trail + where_at_least(load(extremes, 2 * t + 1), u, one, zero)
         for t in range(steps):
             u = load(states, t * UNITS + i)
             second_count = second_count + where_at_least(u, second, one, zero)
-            excess, peak = excess + larger(u, first), larger(peak, u)
+            excess, peak = excess + maximum(u, first), maximum(peak, u)
         for t in range(steps):
             u = load(states, t * UNITS + i)
             count = count + where_at_least(u, first, one, zero)
             run = where_at_least(u, first, run + one, zero)
-            counts, burst = counts + count, larger(burst, run)
-        excess = where_at_least(count, one, excess - splat(steps) * first, zero)
+            counts, burst = counts + count, maximum(burst, run)
+        excess = where_at_least(count, one, excess - broadcast(steps) * first, zero)
         # A spike at step t is in `counts` steps - t times.
-        sums = (lead, trail, count, second_count, excess, count * splat(start + steps) - counts)
+        sums = (lead, trail, count, second_count, excess, count * broadcast(start + steps) - counts)
         for k in range(6):
             store(totals, row + k, load(totals, row + k) + sums[k])
         store(totals, row + 6, burst)
@@ -131,10 +131,10 @@ def _pool(
 
 @kernel
 def _finish(totals: np.ndarray, length: int, out: np.ndarray) -> None:
-    step = splat(1 / length)
+    step = broadcast(1 / length)
     for i in range(UNITS):
         row = i * TOTALS
-        fired = larger(load(totals, row + 2), splat(1))
+        fired = maximum(load(totals, row + 2), broadcast(1))
         for k in (0, 1, 2, 3, 6):
             store(out, k * UNITS + i, load(totals, row + k) * step)
         store(out, 4 * UNITS + i, load(totals, row + 4) / fired)
@@ -151,48 +151,48 @@ def _ring_slots(delay: int) -> int:
 
 
 @kernel
-def group_views(
-    series: np.ndarray, backwards: bool, recipes: np.ndarray, levels: np.ndarray
+def group_inputs(
+    series: np.ndarray, backwards: bool, filters: np.ndarray, levels: np.ndarray
 ) -> np.ndarray:
-    """The views (view, time) that one group hears of `series` (channel, time)."""
+    """One group's inputs (filter, time), from `series` (channel, time)."""
     length = series.shape[1]
-    views = np.empty((len(recipes), length), np.float32)
+    inputs = np.empty((len(filters), length), np.float32)
     values, sums = np.empty((2, length), np.float32), np.empty((2, length + 1))
     channel = -1
-    for view in range(len(recipes)):
-        if recipes[view, CHANNEL] != channel:
-            channel = recipes[view, CHANNEL]
+    for k in range(len(filters)):
+        if filters[k, CHANNEL] != channel:
+            channel = filters[k, CHANNEL]
             for t in range(length):
                 values[0, t] = series[channel, length - 1 - t if backwards else t]
             running_sums(values[0], sums[0])
-        make_view(values[0], sums[0], recipes[view], levels[view], values[1], sums[1], views[view])
-    return views
+        apply_filter(values[0], sums[0], filters[k], levels[k], values[1], sums[1], inputs[k])
+    return inputs
 
 
 @kernel
 def set_levels(
-    values: np.ndarray, bounds: np.ndarray, backwards: bool, recipes: np.ndarray, levels: np.ndarray
+    values: np.ndarray, bounds: np.ndarray, backwards: bool, filters: np.ndarray, levels: np.ndarray
 ) -> None:
-    """Set the floor of gain control, and then the gain that gives each view unit size."""
+    """Set the floor of gain control, and then the gain that gives each input unit size."""
     for column in (FLOOR, GAIN):
-        squares = np.zeros(len(recipes))
+        squares = np.zeros(len(filters))
         for case in range(len(bounds) - 1):
             series = values[:, bounds[case] : bounds[case + 1]]
-            views = group_views(series, backwards, recipes, levels)
-            for view in range(len(views)):
-                squares[view] += np.square(views[view]).sum()
-        # A view that is flat in the sample has only rounding errors to amplify.
+            inputs = group_inputs(series, backwards, filters, levels)
+            for k in range(len(inputs)):
+                squares[k] += np.square(inputs[k]).sum()
+        # An input that is flat in the sample has only rounding errors to amplify.
         size = np.maximum(np.sqrt(squares / bounds[-1]), 1e-4)
         levels[:, column] = GAIN_FLOOR * size if column == FLOOR else 1 / size
 
 
 @kernel
-def group_states(views: np.ndarray, delay: int, weights: np.ndarray) -> np.ndarray:
+def group_states(inputs: np.ndarray, delay: int, weights: np.ndarray) -> np.ndarray:
     """Every state (time, neuron, reservoir) of one group."""
-    length = views.shape[1]
+    length = inputs.shape[1]
     delay = min(delay, length)
     ring = aligned_zeros((length + delay) * UNITS)
-    _sweep(views, 0, length, delay, weights, ring, aligned_zeros(UNITS))
+    _sweep(inputs, 0, length, delay, weights, ring, aligned_zeros(UNITS))
     return ring[: length * UNITS].reshape(length, UNITS, LANES)
 
 
@@ -203,8 +203,8 @@ def encode(
     groups: tuple[int, int],
     delays: np.ndarray,
     backwards: np.ndarray,
-    view_bounds: np.ndarray,
-    recipes: np.ndarray,
+    filter_bounds: np.ndarray,
+    filters: np.ndarray,
     levels: np.ndarray,
     recurrent: np.ndarray,
     Win: np.ndarray,
@@ -213,28 +213,28 @@ def encode(
     """Fill ``out[case, group]`` with spike statistics, for the groups in the pair `groups`."""
     longest = np.diff(bounds).max()
     ring = aligned_zeros(_ring_slots(min(delays.max(), longest)) * UNITS)
-    weights = aligned_zeros(WIN + np.diff(view_bounds).max() * UNITS)
+    weights = aligned_zeros(WIN + np.diff(filter_bounds).max() * UNITS)
     spikes, extremes = aligned_zeros(UNITS), aligned_zeros(2 * BLOCK)
     totals = aligned_zeros(UNITS * TOTALS)
     for group in range(groups[0], groups[1]):
-        first, last = view_bounds[group], view_bounds[group + 1]
+        first, last = filter_bounds[group], filter_bounds[group + 1]
         for row in range(WIN):
             store(weights, row, load(recurrent[group], row))
         for row in range((last - first) * UNITS):
             store(weights, WIN + row, load(Win, first * UNITS + row))
         for case in range(len(bounds) - 1):
             series = values[:, bounds[case] : bounds[case + 1]]
-            views = group_views(series, backwards[group], recipes[first:last], levels[first:last])
+            inputs = group_inputs(series, backwards[group], filters[first:last], levels[first:last])
             length = series.shape[1]
             delay = min(delays[group], length)
             slots = _ring_slots(delay)
             for row in range((slots - delay) * UNITS, slots * UNITS):
-                store(ring, row, splat(0))
+                store(ring, row, broadcast(0))
             for row in range(len(totals)):
-                store(totals, row, splat(-np.inf if row % TOTALS == 7 else 0))
+                store(totals, row, broadcast(-np.inf if row % TOTALS == 7 else 0))
             for start in range(0, length, BLOCK):
                 stop, slot = min(start + BLOCK, length), start % slots
-                _sweep(views, start, stop, delay, weights, ring[: slots * UNITS], spikes)
+                _sweep(inputs, start, stop, delay, weights, ring[: slots * UNITS], spikes)
                 block = ring[slot * UNITS : (slot + stop - start) * UNITS]
                 _pool(block, start, weights, extremes, totals)
             _finish(totals, length, out[case, group])

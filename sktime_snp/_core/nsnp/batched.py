@@ -3,7 +3,7 @@
 Lanes never mix, so a series has the same states, bit for bit, in any batch.
 """
 
-# simd.py: 1a5b7f773692
+# simd.py: bbddb147535b
 
 from collections.abc import Iterator
 from typing import Any
@@ -16,9 +16,9 @@ from sktime_snp._utils.compiled import kernel
 from sktime_snp._utils.simd import (
     LANES,
     aligned_zeros,
-    larger,
+    broadcast,
     load,
-    splat,
+    maximum,
     store,
     tanh,
     where_at_least,
@@ -95,7 +95,7 @@ def _advance(
     out: np.ndarray,
 ) -> None:
     units, n_series = len(weights.bias), len(out)
-    alpha, beta, zero = splat(weights.alpha), splat(weights.beta), splat(0)
+    alpha, beta, zero = broadcast(weights.alpha), broadcast(weights.beta), broadcast(0)
     inputs, remaining = aligned_zeros(2 * len(values)), aligned_zeros(2)
     spikes, received = aligned_zeros(2 * units), aligned_zeros(2 * units)
     coordinates = aligned_zeros(2 * len(basis))
@@ -111,7 +111,7 @@ def _advance(
                     inputs[2 * channel + half, place] = values[channel, bounds[lane + 1] - left]
         _dense_product(weights.Win, inputs, spikes)
         for row in range(2 * units):
-            drive = load(spikes, row) + splat(weights.bias[row // 2]) + beta * load(state, row)
+            drive = load(spikes, row) + broadcast(weights.bias[row // 2]) + beta * load(state, row)
             if len(jitter):
                 drive = drive + load(jitter, 2 * units * step + row)
             store(spikes, row, tanh(drive))
@@ -122,7 +122,9 @@ def _advance(
                 zero, load(remaining, row % 2), load(state, row), load(received, row)
             )
             # States that fade on a silent input would turn denormal, and a hundred times slower.
-            store(state, row, where_at_least(larger(kept, zero - kept), splat(1e-20), kept, zero))
+            store(
+                state, row, where_at_least(maximum(kept, zero - kept), broadcast(1e-20), kept, zero)
+            )
         _dense_product(basis, state, coordinates)
         for lane in range(n_series):
             for i in range(out.shape[2]):
@@ -136,10 +138,10 @@ def _dense_product(matrix: np.ndarray, vectors: np.ndarray, out: np.ndarray) -> 
     for i in range(0, len(matrix), 3):
         j, k = min(i + 1, last), min(i + 2, last)
         row_i, row_j, row_k = matrix[i], matrix[j], matrix[k]
-        i0 = i1 = j0 = j1 = k0 = k1 = splat(0)
+        i0 = i1 = j0 = j1 = k0 = k1 = broadcast(0)
         for column in range(matrix.shape[1]):
             low, high = load(vectors, 2 * column), load(vectors, 2 * column + 1)
-            a, b, c = splat(row_i[column]), splat(row_j[column]), splat(row_k[column])
+            a, b, c = broadcast(row_i[column]), broadcast(row_j[column]), broadcast(row_k[column])
             i0, j0, k0 = i0 + a * low, j0 + b * low, k0 + c * low
             i1, j1, k1 = i1 + a * high, j1 + b * high, k1 + c * high
         for row, low, high in ((i, i0, i1), (j, j0, j1), (k, k0, k1)):
@@ -173,16 +175,16 @@ def _add_sparse_product(
         for i in range(splits.shape[1]):
             k, stop = np.uintp(splits[part, i]), np.uintp(splits[part + 1, i])
             low, high = load(out, 2 * i), load(out, 2 * i + 1)
-            next_low = next_high = splat(0)
+            next_low = next_high = broadcast(0)
             while k + one < stop:
-                a, b = splat(synapses[k]), splat(synapses[k + one])
+                a, b = broadcast(synapses[k]), broadcast(synapses[k + one])
                 source, other = 2 * np.intp(columns[k]), 2 * np.intp(columns[k + one])
                 low, high = low + a * load(spikes, source), high + a * load(spikes, source + 1)
                 next_low = next_low + b * load(spikes, other)
                 next_high = next_high + b * load(spikes, other + 1)
                 k += two
             if k < stop:
-                a, source = splat(synapses[k]), 2 * np.intp(columns[k])
+                a, source = broadcast(synapses[k]), 2 * np.intp(columns[k])
                 low, high = low + a * load(spikes, source), high + a * load(spikes, source + 1)
             store(out, 2 * i, low + next_low)
             store(out, 2 * i + 1, high + next_high)

@@ -52,14 +52,3 @@ def _solve(gram: np.ndarray, targets: np.ndarray, ridge: float) -> np.ndarray:
 def states_to_drop(n_drop: int, length: int) -> int:
     """`n_drop`, but never more than a quarter of a series."""
     return min(n_drop, length // 4)
-
-
-def main_directions(states: np.ndarray, rank: int, rng: np.random.Generator) -> np.ndarray:
-    """An orthonormal basis (rank, units) of the directions that carry most of the `states`."""
-    states = states.astype(np.float64)
-    directions = rng.standard_normal((states.shape[1], min(rank + 10, states.shape[1])))
-    for _ in range(2):
-        directions = np.linalg.qr(states.T @ (states @ directions))[0]
-    reduced = states @ directions
-    rotation = np.linalg.eigh(reduced.T @ reduced)[1][:, ::-1]
-    return np.ascontiguousarray((directions @ rotation[:, :rank]).T, np.float32)

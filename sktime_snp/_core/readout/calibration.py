@@ -1,8 +1,12 @@
 """Probabilities from ridge scores: a softmax whose temperatures are fitted on left-out scores."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import logsumexp, softmax
+
+from sktime_snp._utils.saving import saved_as
 
 #: Limits of the inverse temperature, for scores regressed on one-hot targets.
 FLATTEST, SHARPEST = 0.1, 1000.0
@@ -13,7 +17,20 @@ SIZE_POWERS = (0.0, 0.1, 0.2, 0.3, 0.45)
 WEIGHT_POWERS = np.linspace(1, 0.1, 10)
 
 
-def fit_sharpness(
+@saved_as("softmax")
+@dataclass(frozen=True, eq=False)
+class Softmax:
+    """``softmax(inverse_temperature * scores + log(class_weights))``"""
+
+    inverse_temperature: np.ndarray | float
+    class_weights: np.ndarray
+
+    def __call__(self, scores: np.ndarray) -> np.ndarray:
+        with np.errstate(divide="ignore"):
+            return softmax(self.inverse_temperature * scores + np.log(self.class_weights), axis=1)
+
+
+def fit_inverse_temperature(
     scores: np.ndarray, labels: np.ndarray, weights: np.ndarray, class_sizes: np.ndarray
 ) -> np.ndarray:
     """Each class's inverse temperature, ``a * size ** -b``, for the least weighted log loss."""
@@ -22,8 +39,8 @@ def fit_sharpness(
     sizes = np.maximum(class_sizes / class_sizes.mean(), 1e-3)
     fits = []
     for power in SIZE_POWERS if np.ptp(sizes) > 1e-9 else SIZE_POWERS[:1]:
-        loss, sharpness = _fit_common_sharpness(scores * sizes**-power, labels, weights)
-        fits.append((loss, sharpness * sizes**-power))
+        loss, scale = _fit_common(scores * sizes**-power, labels, weights)
+        fits.append((loss, scale * sizes**-power))
     return min(fits, key=lambda fit: fit[0])[1]
 
 
@@ -39,9 +56,9 @@ def temper_weights(
     if np.ptp(class_weights) == 0 or not counted.any():
         return class_weights
     logits, labels = logits[counted], labels[counted]
-    # One or two cases are thin evidence, however much their class weighs.
-    seen = np.bincount(labels)[labels]
-    weights = weights[counted] * class_weights[labels] * seen / (seen + 3)
+    # A class of n cases counts n / (n + 3) of its weight: one or two are thin evidence.
+    n_observed = np.bincount(labels)[labels]
+    weights = weights[counted] * class_weights[labels] * n_observed / (n_observed + 3)
 
     def loss(power: float) -> float:
         with np.errstate(divide="ignore"):
@@ -51,22 +68,22 @@ def temper_weights(
     return class_weights ** min(WEIGHT_POWERS, key=loss)
 
 
-def _fit_common_sharpness(
-    scores: np.ndarray, labels: np.ndarray, weights: np.ndarray
-) -> tuple[float, float]:
-    # Laplace's rule of succession: n correct answers do not make the next one certain.
-    doubt = 1 / (len(labels) + 2)
-    true = (1 - doubt) * scores[np.arange(len(labels)), labels] + doubt * scores.mean(axis=1)
+def _fit_common(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+    # Laplace's rule of succession: after n correct answers, the next fails at 1 / (n + 2).
+    smoothing = 1 / (len(labels) + 2)
+    true = (1 - smoothing) * scores[np.arange(len(labels)), labels] + smoothing * scores.mean(
+        axis=1
+    )
 
-    def slope(log_sharpness: float) -> float:
-        expected = (softmax(np.exp(log_sharpness) * scores, axis=1) * scores).sum(axis=1)
+    def slope(log_scale: float) -> float:
+        expected = (softmax(np.exp(log_scale) * scores, axis=1) * scores).sum(axis=1)
         return float(weights @ (expected - true))
 
     low, high = np.log([FLATTEST, SHARPEST])
     if slope(low) >= 0:
-        sharpness = FLATTEST
+        scale = FLATTEST
     elif slope(high) <= 0:
-        sharpness = SHARPEST
+        scale = SHARPEST
     else:
-        sharpness = np.exp(brentq(slope, low, high, xtol=1e-3))
-    return weights @ (logsumexp(sharpness * scores, axis=1) - sharpness * true), sharpness
+        scale = np.exp(brentq(slope, low, high, xtol=1e-3))
+    return weights @ (logsumexp(scale * scores, axis=1) - scale * true), scale

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy import linalg
+from sklearn.utils import gen_batches
 
-from sktime_snp._core.readout.problem import Problem, Readout, Rows
+from sktime_snp._core.readout.problem import LinearMap, Problem, Rows
 from sktime_snp._utils.parallel import progress
 
 #: The largest matrix that is factorised.
@@ -16,7 +17,7 @@ CALL_OPERATIONS = 2**37
 
 def _spans(length: int, order: int) -> list[slice]:
     step = int(np.clip(CALL_OPERATIONS // order**2, 256, max(256, 2**25 // order)))
-    return [slice(start, start + step) for start in range(0, length, step)]
+    return list(gen_batches(length, step))
 
 
 class LargeSolver:
@@ -75,14 +76,14 @@ class LargeSolver:
         moments = np.asarray(self._moments, self._gram.dtype)
         return linalg.cho_solve((self._factor, True), moments, check_finite=False)
 
-    def readout(self, penalty: float) -> Readout:
+    def readout(self, penalty: float) -> LinearMap:
         solution = self._solve(penalty)
         if not self._is_dual:
             coef = self._gains[:, None] * solution[:-1]
-            return Readout(coef, self._constant * solution[-1].astype(float), penalty)
+            return LinearMap(coef, self._constant * solution[-1].astype(float), penalty)
         dual = self._root * solution
         coef = (dual.T @ self._problem.features(slice(None)) * self._gains**2).T
-        return Readout(coef, self._constant**2 * dual.sum(axis=0, dtype=float), penalty)
+        return LinearMap(coef, self._constant**2 * dual.sum(axis=0, dtype=float), penalty)
 
     def left_out_scores(self, penalty: float, rows: np.ndarray) -> np.ndarray:
         solution, scores = self._solve(penalty), []

@@ -1,4 +1,4 @@
-"""The centring and scaling of features, ahead of a readout."""
+"""The centring and scaling of features and targets, around a readout."""
 
 from dataclasses import dataclass
 
@@ -16,10 +16,22 @@ class Standardiser:
     mean: np.ndarray
     gain: np.ndarray
 
-    def apply(self, features: np.ndarray) -> np.ndarray:
+    def __call__(self, features: np.ndarray) -> np.ndarray:
         """Standardise float32 `features` in place, and return them."""
         _standardise(features, self.mean, self.gain)
         return features
+
+
+@saved_as("target-scale")
+@dataclass(frozen=True, eq=False)
+class TargetScale:
+    """Turns one column of standardised scores into targets."""
+
+    mean: float
+    std: float
+
+    def __call__(self, scores: np.ndarray) -> np.ndarray:
+        return self.mean + self.std * scores[:, 0].astype(float)
 
 
 @kernel
@@ -34,8 +46,8 @@ def column_moments(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             total[j] += offset
             squares[j] += offset * offset
     shift = total / len(features)
-    spread = np.sqrt(np.maximum(squares / len(features) - shift**2, 0))
-    return (first + shift).astype(np.float32), spread.astype(np.float32)
+    std = np.sqrt(np.maximum(squares / len(features) - shift**2, 0))
+    return (first + shift).astype(np.float32), std.astype(np.float32)
 
 
 @kernel

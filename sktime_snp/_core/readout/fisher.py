@@ -11,6 +11,7 @@ WEIGHT_FLOOR = 0.05
 def fisher_gains(features: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """Gains whose squares follow Fisher's ratio, and which keep the features' total variance.
 
+    ``ratio = explained / (total - explained + VARIANCE_FLOOR)``, for each feature's variance.
     The columns of `targets` are orthogonal: one-hot labels, or a single centred value.
     """
     targets = targets[:, targets.any(axis=0)].astype(np.float32)

@@ -15,7 +15,7 @@ Rows = np.ndarray | slice
 
 @saved_as("readout")
 @dataclass(frozen=True, eq=False)
-class Readout:
+class LinearMap:
     """A linear map from features to scores, and the penalty that it was fitted with."""
 
     coef: np.ndarray

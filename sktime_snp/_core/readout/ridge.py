@@ -1,17 +1,17 @@
 """The ridge readout of every reservoir model, with exact leave-one-out predictions.
 
-A readout may emphasise the features that fit the targets best. A case's own target then leaks
-into its leave-one-out score, so every score that is used or returned comes from a model whose
-emphasis, if any, did not see that case.
+With Fisher weights on the features, a case's own target leaks into its leave-one-out score. So
+every score that is used or returned comes from a model whose weights, if any, did not see its case.
 """
 
 from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 
+from sktime_snp._core.collection.cases import sample_rows
 from sktime_snp._core.readout.cholesky import LargeSolver
 from sktime_snp._core.readout.fisher import fisher_gains
-from sktime_snp._core.readout.problem import Problem, Readout, Rows
+from sktime_snp._core.readout.problem import LinearMap, Problem, Rows
 from sktime_snp._utils.parallel import map_threads, own_threads
 
 #: Candidate penalties, relative to the mean squared norm of the features.
@@ -20,8 +20,8 @@ PENALTIES = np.logspace(-6, 2, 17)
 SMALL_CASES = 1500
 #: Beyond it, a sample of at most this size does the scoring.
 SAMPLE_CASES = 1000
-#: Feature values from which the emphasis of a large problem is taken.
-EMPHASIS_VALUES = 2**26
+#: Feature values from which the Fisher weights of a large problem are taken.
+FISHER_VALUES = 2**26
 #: Features in one part of a Gram matrix.
 GRAM_FEATURES = 2560
 
@@ -37,8 +37,12 @@ def threads_for(n_cases: int, n_jobs: int | None) -> AbstractContextManager[None
 
 
 def fit_readout(
-    problem: Problem, penalty: float | None, sample: np.ndarray, emphasise: bool = False
-) -> tuple[Readout, np.ndarray]:
+    problem: Problem,
+    penalty: float | None,
+    sample: np.ndarray,
+    rng: np.random.Generator,
+    fisher_weights: bool = False,
+) -> tuple[LinearMap, np.ndarray]:
     """Fit the readout, and return it with the leave-one-out scores of the rows `sample`.
 
     A `penalty` of None is chosen by the error of those scores.
@@ -47,15 +51,15 @@ def fit_readout(
     if len(sample) == n_cases:
         small = _SmallSolver(problem, slice(None))
         penalty, dual, scores = small.leave_one_out(penalty)
-        if not emphasise:
+        if not fisher_weights:
             return small.readout(penalty, dual), scores
         small = _SmallSolver(problem, slice(None), fisher_gains(small.features, small.targets))
         return small.readout(penalty, small.solve(penalty)), scores
     gains = np.ones(problem.n_features, np.float32)
-    if emphasise:
+    if fisher_weights:
         others = np.setdiff1d(np.arange(n_cases), sample)
-        size = max(EMPHASIS_VALUES // problem.n_features, SAMPLE_CASES)
-        others = np.sort(np.random.default_rng(0).permutation(others)[:size])
+        size = max(FISHER_VALUES // problem.n_features, SAMPLE_CASES)
+        others = others[sample_rows(len(others), size, rng)]
         gains = fisher_gains(problem.features(others), problem.targets(others))
     large = LargeSolver(problem, gains, sample)
     if penalty is None:
@@ -64,7 +68,7 @@ def fit_readout(
 
 
 def all_left_out_scores(problem: Problem, penalty: float, sample: np.ndarray) -> np.ndarray:
-    """The leave-one-out scores of every case of a large problem, without emphasis."""
+    """The leave-one-out scores of every case of a large problem, without Fisher weights."""
     solver = LargeSolver(problem, np.ones(problem.n_features, np.float32), sample)
     return solver.left_out_scores(penalty, np.arange(len(problem.weights)))
 
@@ -114,9 +118,9 @@ class _SmallSolver:
         penalised = self._gram + penalty * np.eye(len(self._gram))
         return np.linalg.solve(penalised, self._root * self.targets)
 
-    def readout(self, penalty: float, dual: np.ndarray) -> Readout:
+    def readout(self, penalty: float, dual: np.ndarray) -> LinearMap:
         dual = self._root * dual
         coef = dual.T.astype(self.features.dtype) @ self.features
         if self._gains is not None:
             coef *= self._gains**2
-        return Readout(coef.T, self._constant * dual.sum(axis=0), penalty)
+        return LinearMap(coef.T, self._constant * dual.sum(axis=0), penalty)

@@ -1,37 +1,61 @@
 """RC-SNP and RC-RMS-SNP (Peng et al. 2024): one large NSNP reservoir."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
-from sktime_snp._core.collection.cases import Cases
+from sktime_snp._core.collection.cases import Cases, sample_rows
+from sktime_snp._core.collection.scaling import Scaler
 from sktime_snp._core.nsnp.batched import BATCH
 from sktime_snp._core.nsnp.representations import LastStates, ModelSpaces
-from sktime_snp._models.base import parameter, with_default
-from sktime_snp._models.collection.features import Encoder, Features, Transformation, sample_rows
-from sktime_snp._models.collection.supervised import FeatureClassification, FeatureRegression
+from sktime_snp._models.base import Model, parameter, with_default
+from sktime_snp._models.collection.pipeline import Pipeline
 from sktime_snp._utils import rules
+from sktime_snp._utils.saving import State
 from sktime_snp.nodes.reservoir import RULES, NSNPReservoir
 
 #: The model space's basis comes from about this many steps of the training cases.
 BASIS_STEPS = 8192
-#: The default spread of a neuron's total input; much more would saturate it.
+#: The default standard deviation of a neuron's total input; much more would saturate it.
 INPUT_DRIVE = 0.15
 
 
 @dataclass(eq=False, repr=False)
-class LastStateFeatures(Features):
-    """Each case's last state in `reservoir_`."""
+class RCSNP(Model):
+    """Each case's last state in one reservoir.
+
+    Attributes
+    ----------
+    reservoir_ : NSNPReservoir
+        The reservoir. Its inputs are the standardised channels.
+    n_features_ : int
+        Number of features.
+
+    See Also
+    --------
+    RCSNPClassifier : A classifier on the last state.
+    RCRMSSNPClassifier : A classifier on the model space, which is more accurate.
+    NSNPTransformer : Either representation alone.
+    MultiSNPClassifier : The most accurate classifier here.
+
+    References
+    ----------
+    H. Peng, X. Xiong, M. Wu, J. Wang, Q. Yang, D. Orellana-Martín and M. J. Pérez-Jiménez (2024).
+    "Reservoir computing models based on spiking neural P systems for time series classification".
+    Neural Networks 169.
+    """
 
     n_units: int = parameter(800, RULES["units"], "Number of neurons.", positional=True)
-    alpha: float = parameter(0.9, RULES["alpha"], "The share of its state that a neuron keeps.")
-    beta: float = parameter(0.1, RULES["beta"], "The share of its state that a neuron spikes on.")
+    alpha: float = parameter(0.9, RULES["alpha"], "The fraction of its state that a neuron keeps.")
+    beta: float = parameter(
+        0.1, RULES["beta"], "The fraction of its state that a neuron spikes on."
+    )
     spectral_radius: float = parameter(
         0.99, rules.positive(), "Of W. States fade when alpha + beta * spectral_radius < 1."
     )
     connectivity: float = parameter(
-        0.05, RULES["rc_connectivity"], "The share of the weights in W that are not zero."
+        0.05, RULES["rc_connectivity"], "The fraction of the weights in W that are not zero."
     )
     input_scaling: float | str = parameter(
         "auto",
@@ -54,10 +78,10 @@ class LastStateFeatures(Features):
         {"n_units": 12, "bidirectional": True, "alpha": 0.5},
     )
 
-    def _fit_encoder(self, cases: Cases, rng: np.random.Generator) -> int:
-        self._noise_seed = int(rng.integers(2**63))
+    def _fit_encoder(self, cases: Cases, scaler: Scaler, rng: np.random.Generator) -> LastStates:
+        noise_seed = int(rng.integers(2**63))
         automatic = INPUT_DRIVE / cases.n_channels**0.5
-        self.reservoir_ = NSNPReservoir(
+        reservoir = NSNPReservoir(
             int(self.n_units),
             alpha=self.alpha,
             beta=self.beta,
@@ -69,30 +93,36 @@ class LastStateFeatures(Features):
             dtype=np.float32,
             seed=int(rng.integers(2**63)),
         )
-        self.reservoir_.initialize(None)
-        return self.reservoir_.units * (1 + self.bidirectional)
+        reservoir.initialize(None)
+        return LastStates(reservoir, self.bidirectional, self.noise, noise_seed)
 
-    def _last_states(self, training: bool) -> LastStates:
-        noise = self.noise if training else 0.0
-        return LastStates(self.reservoir_.weights(), self.bidirectional, noise, self._noise_seed)
+    @property
+    def reservoir_(self) -> NSNPReservoir:
+        return cast(NSNPReservoir, cast(LastStates, self._fitted(Pipeline).encoder).reservoir)
 
-    def _encoder(self, training: bool = False) -> Encoder:
-        return self._last_states(training)
+    @property
+    def n_features_(self) -> int:
+        return self._fitted(Pipeline).encoder.n_features
 
-    def _chunk_cases(self, length: float) -> int:
-        return BATCH * int(np.clip(2**17 / (length * self.reservoir_.units), 1, 64))
-
-    def _size_advice(self) -> str:
-        return "Lower n_units"
+    @classmethod
+    def _migrate(cls, state: State, version: int) -> State:
+        if "reservoir_" in state:
+            node, seed = state.pop("reservoir_"), state.pop("_noise_seed")
+            last = node, state["bidirectional"], state["noise"], seed
+            state["_encoder"] = LastStates(*last)
+            if "basis_" in state:
+                space = state.pop("basis_"), state["model_ridge"], int(state["n_drop"])
+                state["_encoder"] = ModelSpaces(*last, *space)
+        return super()._migrate(state, version)
 
 
 @dataclass(eq=False, repr=False)
-class ModelSpaceFeatures(LastStateFeatures):
-    """Each case's linear model of its own states, in the coordinates of `basis_`."""
+class RCRMSSNP(RCSNP):
+    """Each case's linear model of its own states."""
 
-    alpha: float = with_default(LastStateFeatures, "alpha", 0.4)
-    beta: float = with_default(LastStateFeatures, "beta", 0.6)
-    bidirectional: bool = with_default(LastStateFeatures, "bidirectional", True)
+    alpha: float = with_default(RCSNP, "alpha", 0.4)
+    beta: float = with_default(RCSNP, "beta", 0.6)
+    bidirectional: bool = with_default(RCSNP, "bidirectional", True)
     rank: int | None = parameter(
         48,
         rules.whole(1) | rules.NONE,
@@ -111,48 +141,19 @@ class ModelSpaceFeatures(LastStateFeatures):
         {"n_units": 6, "rank": None, "bidirectional": False},
     )
 
-    def _fit_encoder(self, cases: Cases, rng: np.random.Generator) -> int:
-        super()._fit_encoder(cases, rng)
-        width, self.basis_ = int(min(self.rank or self.n_units, self.n_units)), None
-        if width < self.n_units:
+    def _fit_encoder(self, cases: Cases, scaler: Scaler, rng: np.random.Generator) -> LastStates:
+        states, basis = super()._fit_encoder(cases, scaler, rng), None
+        if self.rank is not None and self.rank < self.n_units:
             size = int(np.clip(BASIS_STEPS / cases.lengths.mean(), BATCH, 8 * BATCH))
-            rows = sample_rows(len(cases), size - size % BATCH, rng)
-            sample = self.scaler_(cases.pack(rows))
-            self.basis_ = self._last_states(training=False).subspace(sample, width, rng)
-        return width * (width + 1) * (1 + self.bidirectional)
-
-    def _encoder(self, training: bool = False) -> Encoder:
-        shared = vars(self._last_states(training))
+            sample = scaler(cases.pack(sample_rows(len(cases), size - size % BATCH, rng)))
+            basis = states.subspace(sample, int(self.rank), rng)
         return ModelSpaces(
-            **shared, basis=self.basis_, ridge=self.model_ridge, n_drop=int(self.n_drop)
+            **vars(states), basis=basis, ridge=self.model_ridge, n_drop=int(self.n_drop)
         )
 
-    def _size_advice(self) -> str:
-        return "Lower rank"
-
 
 @dataclass(eq=False, repr=False)
-class RCSNPClassification(LastStateFeatures, FeatureClassification):
-    pass
-
-
-@dataclass(eq=False, repr=False)
-class RCSNPRegression(LastStateFeatures, FeatureRegression):
-    pass
-
-
-@dataclass(eq=False, repr=False)
-class RCRMSSNPClassification(ModelSpaceFeatures, FeatureClassification):
-    pass
-
-
-@dataclass(eq=False, repr=False)
-class RCRMSSNPRegression(ModelSpaceFeatures, FeatureRegression):
-    pass
-
-
-@dataclass(eq=False, repr=False)
-class NSNPTransformation(ModelSpaceFeatures, Transformation):
+class EitherRepresentation(RCRMSSNP):
     representation: str = parameter(
         "model_space",
         rules.one_of("model_space", "last_state"),
@@ -164,11 +165,6 @@ class NSNPTransformation(ModelSpaceFeatures, Transformation):
         {"n_units": 8, "representation": "last_state"},
     )
 
-    def _features_class(self) -> type[LastStateFeatures]:
-        return ModelSpaceFeatures if self.representation == "model_space" else LastStateFeatures
-
-    def _fit_encoder(self, cases: Cases, rng: np.random.Generator) -> int:
-        return self._features_class()._fit_encoder(self, cases, rng)
-
-    def _encoder(self, training: bool = False) -> Encoder:
-        return self._features_class()._encoder(self, training)
+    def _fit_encoder(self, cases: Cases, scaler: Scaler, rng: np.random.Generator) -> LastStates:
+        family = RCRMSSNP if self.representation == "model_space" else RCSNP
+        return family._fit_encoder(self, cases, scaler, rng)

@@ -1,90 +1,104 @@
-"""What the adapters ask of a model of collections, for each task."""
+"""What a supervised model is fitted to: class labels or numeric targets."""
 
-import copy
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Protocol
 
 import numpy as np
+from sklearn.utils.class_weight import compute_class_weight
 
 from sktime_snp._core.collection.cases import Cases
-from sktime_snp._models.base import Model, parameter
-from sktime_snp._utils.rules import instance, one_of, real
-
-FOLDS = 5
-
-
-def _folds(y: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-    """(training, held-out) rows. Dealing out the sorted cases stratifies even a class of one."""
-    if len(y) < 2:
-        raise ValueError(f"Out-of-sample predictions need at least 2 cases, got {len(y)}.")
-    fold = np.argsort(np.argsort(y, kind="stable")) % FOLDS
-    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
+from sktime_snp._core.readout.calibration import Softmax, fit_inverse_temperature, temper_weights
+from sktime_snp._core.readout.feature_scaling import TargetScale
+from sktime_snp._core.readout.problem import Rows
+from sktime_snp._utils.rules import real
 
 
-@dataclass(eq=False, repr=False)
-class Classification(Model):
-    """A classifier. Labels arrive as indices into `classes_`, which the toolkit has set."""
+class Predictor(Protocol):
+    """A fitted model: it gives each case its probabilities, its estimate or its distances."""
 
-    class_weight: dict[Any, float] | str | None = parameter(
-        None,
-        instance("a dict", dict) | one_of("balanced", None),
-        'How much each label counts; "balanced" weights classes by their inverse frequency.',
-    )
-
-    def _fit_labels(self, cases: Cases, labels: np.ndarray, classes: np.ndarray) -> None:
-        raise NotImplementedError
-
-    def _probabilities(self, cases: Cases) -> np.ndarray:
-        raise NotImplementedError
-
-    def _fit_labels_out_of_sample(
-        self, cases: Cases, labels: np.ndarray, classes: np.ndarray
-    ) -> np.ndarray:
-        """Fit, and return each case's probabilities from a model that did not see its label."""
-        probabilities = np.empty((len(labels), len(classes)))
-        for training, held_out in _folds(labels):
-            model = copy.copy(self)
-            model._fit_labels(cases.subset(training), labels[training], classes)
-            probabilities[held_out] = model._probabilities(cases.subset(held_out))
-        self._fit_labels(cases, labels, classes)
-        return probabilities
-
-    def _class_weights(self, labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
-        """One weight for each class."""
-        if self.class_weight is None:
-            return np.ones(len(classes))
-        if isinstance(self.class_weight, dict):
-            for label, weight in self.class_weight.items():
-                real(0).check(f"class_weight[{label!r}]", weight)
-            # Looked up here because scikit-learn reads the label "1" as the key 1.
-            names = classes.tolist()
-            unknown = self.class_weight.keys() - names
-            if unknown and set(names) - self.class_weight.keys():
-                raise ValueError(f"class_weight names {unknown}, but the labels are {names}.")
-            weights = np.array([self.class_weight.get(name, 1) for name in names], float)
-            if not weights.any():
-                raise ValueError(f"class_weight={self.class_weight!r} leaves no class above 0.")
-            return weights
-        counts = np.bincount(labels, minlength=len(classes))
-        return len(labels) / (np.count_nonzero(counts) * np.maximum(counts, 1))
+    def predict(self, cases: Cases, n_jobs: int | None) -> np.ndarray: ...
 
 
-@dataclass(eq=False, repr=False)
-class Regression(Model):
-    """A regressor. Targets arrive as finite float64, one for each case."""
+#: A fitted model, and its leave-one-out predictions if they were asked for and it has them.
+Fit = tuple[Predictor, np.ndarray | None]
 
-    def _fit_targets(self, cases: Cases, targets: np.ndarray) -> None:
-        raise NotImplementedError
 
-    def _estimates(self, cases: Cases) -> np.ndarray:
-        raise NotImplementedError
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """`y` holds indices into `classes`. `class_weights` is None unless the user set some."""
 
-    def _fit_targets_out_of_sample(self, cases: Cases, targets: np.ndarray) -> np.ndarray:
-        """Fit, and return each case's estimate from a model that did not see its target."""
-        estimates = np.empty(len(targets))
-        for training, held_out in _folds(targets):
-            model = copy.copy(self)
-            model._fit_targets(cases.subset(training), targets[training])
-            estimates[held_out] = model._estimates(cases.subset(held_out))
-        self._fit_targets(cases, targets)
-        return estimates
+    y: np.ndarray
+    classes: np.ndarray
+    class_weights: np.ndarray | None
+
+    @classmethod
+    def encode(cls, labels: np.ndarray, classes: np.ndarray, class_weight: Any) -> "Labels":
+        y, weights = np.searchsorted(classes, np.asarray(labels)).astype(np.int64), None
+        if isinstance(class_weight, dict):
+            weights = _given_weights(class_weight, classes.tolist())
+        elif class_weight is not None:
+            weights = compute_class_weight("balanced", classes=np.arange(len(classes)), y=y)
+        return cls(y, classes, weights)
+
+    def subset(self, rows: np.ndarray) -> "Labels":
+        return replace(self, y=self.y[rows])
+
+    def matrix(self, rows: Rows) -> np.ndarray:
+        """One-hot rows."""
+        return (self.y[rows, None] == np.arange(len(self.classes))).astype(np.float32)
+
+    def uncalibrated(self) -> Softmax:
+        weights = self.class_weights
+        return Softmax(1.0, np.ones(len(self.classes)) if weights is None else weights)
+
+    def link(self, rows: np.ndarray, left_out: np.ndarray, copies: np.ndarray) -> Softmax:
+        """The softmax that suits the leave-one-out scores of `rows`.
+
+        Class weights multiply the probabilities, by Bayes' rule. As weights of the cases they
+        would do little, since a ridge with more features than cases fits every case anyway.
+        """
+        # A case that is alone in its class says nothing about how sure the model may be.
+        usable = np.bincount(self.y)[self.y[rows]] > 1
+        scores, labels, weights = left_out[usable], self.y[rows[usable]], copies[rows[usable]]
+        sizes = np.bincount(self.y, copies, len(self.classes))
+        scale = fit_inverse_temperature(scores, labels, weights, sizes)
+        given = self.uncalibrated().class_weights
+        return Softmax(scale, temper_weights(scale * scores, labels, weights, given))
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    """`y` holds one finite float64 for each case."""
+
+    y: np.ndarray
+
+    @cached_property
+    def scale(self) -> TargetScale:
+        return TargetScale(self.y.mean(), self.y.std())
+
+    def subset(self, rows: np.ndarray) -> "Targets":
+        return Targets(self.y[rows])
+
+    def matrix(self, rows: Rows) -> np.ndarray:
+        """One standardised column."""
+        return (self.y[rows, None] - self.scale.mean) / (self.scale.std or 1.0)
+
+    def link(self, rows: np.ndarray, left_out: np.ndarray, copies: np.ndarray) -> TargetScale:
+        return self.scale
+
+
+Task = Labels | Targets
+
+
+def _given_weights(class_weight: dict[Any, float], names: list[Any]) -> np.ndarray:
+    for label, weight in class_weight.items():
+        real(0).check(f"class_weight[{label!r}]", weight)
+    # Looked up here because scikit-learn reads the label "1" as the key 1.
+    unknown = class_weight.keys() - names
+    if unknown and set(names) - class_weight.keys():
+        raise ValueError(f"class_weight names {unknown}, but the labels are {names}.")
+    weights = np.array([class_weight.get(name, 1) for name in names], float)
+    if not weights.any():
+        raise ValueError(f"class_weight={class_weight!r} leaves no class above 0.")
+    return weights

@@ -13,7 +13,7 @@ from sklearn.exceptions import NotFittedError
 
 from sktime_snp._models.base import Model, parameter
 from sktime_snp._utils.rules import BOOLEAN, NONE, Rule, instance, one_of, positive, real, whole
-from sktime_snp._utils.saving import saved_as
+from sktime_snp._utils.saving import State, saved_as
 
 if TYPE_CHECKING:
     from sktime_snp.snn import MTSASNN, Activity
@@ -41,6 +41,12 @@ class TrainedNetwork:
     settings: dict[str, Any]
     weights: dict[str, np.ndarray]
 
+    @classmethod
+    def _migrate(cls, state: State, version: int) -> State:
+        """Format 1 left these to the network's defaults and constants."""
+        sizes = {"overlap": 2, "n_hidden": 128, "n_scales": 8, "max_planes": 4, "n_maps": 16}
+        return state | {"settings": sizes | {"tau": 2.0, "epsilon": 1e-5} | state["settings"]}
+
     def to_module(self, exact: bool = False) -> "MTSASNN":
         from sktime_snp.snn import arrays
 
@@ -63,7 +69,22 @@ class TrainedNetwork:
 
 @dataclass(eq=False, repr=False)
 class MTSAModel(Model):
-    """Base of the MTSA-SNN models. A fit sets `network_` and `history_`."""
+    """Base of the MTSA-SNN models, which keep their `TrainedNetwork` in `network_`.
+
+    Attributes
+    ----------
+    history_ : dict of ndarray
+        The step, loss, validation loss and each stage's spectrum, at each checkpoint of training.
+
+    See Also
+    --------
+    sktime_snp.snn.MTSASNN : The PyTorch module, which `to_module` returns.
+
+    References
+    ----------
+    "MTSA-SNN: A Multi-modal Time Series Analysis Model Based on Spiking Neural Network".
+    https://github.com/Chenngzz/MTSA-SNN
+    """
 
     modalities: str = parameter("both", one_of("both", "series", "image"), "The encoders to use.")
     wavelet: str | None = parameter(
@@ -78,7 +99,7 @@ class MTSAModel(Model):
     n_features: int = parameter(32, whole(1, 512), "Neurons for each patch in a layer.")
     n_steps: int = parameter(4, whole(1, 64), "Simulation steps of the neurons.")
     dropout: float = parameter(
-        0.1, real(0, 0.9), "The share of firing rates hidden from the output layer in training."
+        0.1, real(0, 0.9), "The fraction of firing rates hidden from the output layer in training."
     )
     max_iter: int | None = parameter(
         None,
@@ -122,11 +143,12 @@ class MTSAModel(Model):
         """Return a new network and its history. `sizes` are the arguments that the data decides."""
         from sktime_snp.snn import arrays, training
 
-        settings = {name: getattr(self, name) for name in _NETWORK_PARAMETERS} | sizes
+        chosen = {name: getattr(self, name) for name in _NETWORK_PARAMETERS}
+        settings = arrays.default_settings() | chosen | sizes
         steps = self.max_iter or default_steps
-        plan = training.Plan(loss, steps, self.learning_rate, str(self.device))
+        options = training.Options(loss, steps, self.learning_rate, str(self.device))
         weight_seed, dropout_seed = rng.integers(2**63, size=2).tolist()
-        with arrays.fork_safe():
+        with arrays.isolated():
             network = arrays.new_network(settings, weight_seed)
-            history = training.train(network, draw, held_out, plan, dropout_seed)
+            history = training.train(network, draw, held_out, options, dropout_seed)
             return TrainedNetwork(settings, arrays.weights_of(network)), history

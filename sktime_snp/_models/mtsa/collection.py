@@ -5,15 +5,18 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.special import softmax
 
 from sktime_snp._core.collection.cases import CHUNK_VALUES, Cases
+from sktime_snp._core.readout.calibration import Softmax
+from sktime_snp._core.readout.feature_scaling import TargetScale
 from sktime_snp._models.base import parameter
-from sktime_snp._models.collection.tasks import Classification, Regression
-from sktime_snp._models.mtsa.base import Batch, MTSAModel
+from sktime_snp._models.collection.splits import hold_out
+from sktime_snp._models.collection.tasks import Fit, Labels, Task
+from sktime_snp._models.mtsa.base import Batch, MTSAModel, TrainedNetwork
 from sktime_snp._models.mtsa.inputs import Layout
 from sktime_snp._utils.parallel import progress
 from sktime_snp._utils.rules import NONE, instance, one_of, real
+from sktime_snp._utils.saving import State, saved_as
 
 if TYPE_CHECKING:
     from sktime_snp.snn import Activity
@@ -23,15 +26,34 @@ FEWEST_TO_HOLD_OUT, MOST_HELD_OUT = 500, 2000
 STEP_RANGE = 300, 16_000
 #: Prepared cases are kept up to this many values; a larger set is prepared batch by batch.
 KEPT_VALUES = 2**26
-#: Training moves a case by up to this share of its length, and scales it by about this much.
+#: Training moves a case by up to this fraction of its length, and scales it by about this much.
 SHIFT, GAIN = 0.02, 0.1
 #: Rare classes are drawn more often, but none as if it had fewer cases than this.
 RAREST_COUNT = 30
 
 
+@saved_as("mtsa-predictor")
+@dataclass(frozen=True, eq=False)
+class NetworkPredictor:
+    """A fitted MTSA-SNN classifier or regressor."""
+
+    layout: Layout
+    network: TrainedNetwork
+    link: Softmax | TargetScale
+    history: dict[str, np.ndarray]
+
+    def inputs(self, cases: Cases, rows: np.ndarray) -> Batch:
+        return self.layout.inputs(self.layout.values(cases, rows))
+
+    def predict(self, cases: Cases, n_jobs: int | None) -> np.ndarray:
+        batches = list(self.layout.batches(np.arange(len(cases))))
+        shown = progress(batches, len(batches), "Running MTSA-SNN")
+        return self.link(np.vstack([self.network.outputs(self.inputs(cases, r)) for r in shown]))
+
+
 @dataclass(eq=False, repr=False)
 class MTSACollectionModel(MTSAModel):
-    """Trains on cases, whatever their targets are."""
+    """A network whose outputs are the classes' logits, or the standardised target."""
 
     image_channels: Any = parameter(
         None,
@@ -43,9 +65,21 @@ class MTSACollectionModel(MTSAModel):
     validation_fraction: float | str = parameter(
         "auto",
         real(0, 0.5) | one_of("auto"),
-        'The share of cases held out to stop training early. "auto" holds out a tenth, at most '
+        'The fraction of cases held out to stop training early. "auto" holds out a tenth, at most '
         f"{MOST_HELD_OUT:,}, and none from fewer than {FEWEST_TO_HOLD_OUT} cases.",
     )
+
+    def _fit_model(self, cases: Cases, task: Task, leave_one_out: bool) -> Fit:
+        if not isinstance(task, Labels):
+            targets, strata = task.matrix(slice(None)).astype(np.float32), np.zeros(len(cases), int)
+            chances = np.ones(len(cases))
+            return self._fit_network(cases, targets, strata, chances, task.scale), None
+        counts = np.bincount(task.y, minlength=len(task.classes))
+        chances = np.maximum(counts, RAREST_COUNT) ** -0.5
+        weights = np.sqrt(chances) if task.class_weights is None else task.class_weights
+        # Bayes' rule turns the classes' frequencies in training into those that were asked for.
+        link = Softmax(1.0, weights / chances * (counts > 0))
+        return self._fit_network(cases, task.y, task.y, chances[task.y], link), None
 
     def _fit_network(
         self,
@@ -53,18 +87,23 @@ class MTSACollectionModel(MTSAModel):
         targets: np.ndarray,
         strata: np.ndarray,
         chances: np.ndarray,
-        loss: str,
-        n_outputs: int,
-    ) -> None:
+        link: Softmax | TargetScale,
+    ) -> NetworkPredictor:
         """Train, drawing cases by their `chances` and holding out alike from all `strata`."""
         rng = self._begin_fit()
-        layout = Layout.fit(cases, self.image_channels)
+        layout = Layout.fit(cases, self.image_channels, rng)
+        loss, n_outputs = "squared", 1
+        if isinstance(link, Softmax):
+            loss, n_outputs = "cross_entropy", len(link.class_weights)
         sizes = layout.network_sizes() | {"n_outputs": n_outputs}
         if not sizes["n_channels"]:
             if self.modalities == "series":
                 raise ValueError("modalities='series' needs a channel outside image_channels.")
             sizes["modalities"] = "image"
-        is_held_out = self._hold_out(strata, rng)
+        fraction = self.validation_fraction
+        if isinstance(fraction, str):
+            fraction = min(0.1, MOST_HELD_OUT / len(cases)) * (len(cases) >= FEWEST_TO_HOLD_OUT)
+        is_held_out = hold_out(strata, fraction, rng)
         cumulative = np.cumsum(chances * ~is_held_out)
         batch_size = min(self.batch_size, max(CHUNK_VALUES // layout.case_size, 8))
         batch_size = min(batch_size, max(len(cases), 16))
@@ -91,38 +130,36 @@ class MTSACollectionModel(MTSAModel):
                 }
 
         steps = int(np.clip(50 * len(cases) ** 0.5, *STEP_RANGE))
-        self.network_, self.history_ = self._train(sizes, draw, held_out, loss, steps, rng)
-        self.layout_ = layout
+        network, history = self._train(sizes, draw, held_out, loss, steps, rng)
+        return NetworkPredictor(layout, network, link, history)
 
-    def _hold_out(self, strata: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Mark the held-out cases. Rounding down leaves every stratum a case to train on."""
-        share = self.validation_fraction
-        if isinstance(share, str):
-            share = min(0.1, MOST_HELD_OUT / len(strata)) * (len(strata) >= FEWEST_TO_HOLD_OUT)
-        order = np.lexsort((rng.random(len(strata)), strata))
-        ordered = strata[order]
-        rank = np.arange(len(order)) - np.searchsorted(ordered, ordered)
-        is_held_out = np.empty(len(order), bool)
-        is_held_out[order] = rank < (share * np.bincount(strata)).astype(int)[ordered]
-        return is_held_out
+    @property
+    def network_(self) -> TrainedNetwork:
+        return self._fitted(NetworkPredictor).network
 
-    def _outputs(self, cases: Cases) -> np.ndarray:
-        batches = list(self.layout_.batches(np.arange(len(cases))))
-        outputs = np.empty((len(cases), self.network_.settings["n_outputs"]))
-        for rows in progress(batches, len(batches), "Running MTSA-SNN"):
-            outputs[rows] = self.network_.outputs(self._inputs(cases, rows))
-        return outputs
-
-    def _inputs(self, cases: Cases, rows: np.ndarray) -> Batch:
-        return self.layout_.inputs(self.layout_.values(cases, rows))
+    @property
+    def history_(self) -> dict[str, np.ndarray]:
+        return self._fitted(NetworkPredictor).history
 
     def activity(self, X: Any) -> "Activity":
         """Return the network's spikes, subbands and modality weights for a few cases.
 
         `X` is a (case, channel, time) array, or a list of (channel, time) arrays.
         """
-        network, cases = self._trained_network(), Cases(X)
-        return network.activity(self._inputs(cases, np.arange(len(cases))))
+        model, cases = self._fitted(NetworkPredictor), Cases(X)
+        return model.network.activity(model.inputs(cases, np.arange(len(cases))))
+
+    @classmethod
+    def _migrate(cls, state: State, version: int) -> State:
+        link: Softmax | TargetScale | None = None
+        if "log_odds_" in state:
+            link = Softmax(1.0, np.exp(state.pop("log_odds_")))
+        elif "target_scale_" in state:
+            link = TargetScale(state.pop("target_centre_"), state.pop("target_scale_"))
+        if link is not None:
+            layout, network, history = map(state.pop, ("layout_", "network_", "history_"))
+            state["model_"] = NetworkPredictor(layout, network, link, history)
+        return super()._migrate(state, version)
 
 
 def _jitter(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -133,39 +170,3 @@ def _jitter(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     windows = np.lib.stride_tricks.sliding_window_view(padded, length, axis=2)
     shifted = windows[np.arange(count), :, rng.integers(2 * reach + 1, size=count)]
     return shifted * np.exp(GAIN * rng.standard_normal((count, 1, 1), np.float32))
-
-
-@dataclass(eq=False, repr=False)
-class MTSAClassification(MTSACollectionModel, Classification):
-    """The network's outputs are logits."""
-
-    def _fit_labels(self, cases: Cases, labels: np.ndarray, classes: np.ndarray) -> None:
-        counts = np.bincount(labels, minlength=len(classes))
-        chances = np.maximum(counts, RAREST_COUNT) ** -0.5
-        weights = self._class_weights(labels, classes)
-        if self.class_weight is None:
-            weights = np.sqrt(chances)
-        labels = labels.astype(np.int64)
-        self._fit_network(cases, labels, labels, chances[labels], "cross_entropy", len(classes))
-        # Bayes' rule turns the classes' shares in training into those that were asked for.
-        with np.errstate(divide="ignore"):
-            self.log_odds_ = np.log(weights / chances * (counts > 0))
-
-    def _probabilities(self, cases: Cases) -> np.ndarray:
-        return softmax(self._outputs(cases) + self.log_odds_, axis=1)
-
-
-@dataclass(eq=False, repr=False)
-class MTSARegression(MTSACollectionModel, Regression):
-    """The network's one output is the standardised target."""
-
-    def _fit_targets(self, cases: Cases, targets: np.ndarray) -> None:
-        centre, scale = targets.mean(), targets.std()
-        standard = ((targets - centre) / (scale or 1)).astype(np.float32)[:, None]
-        self._fit_network(
-            cases, standard, np.zeros(len(cases), int), np.ones(len(cases)), "squared", 1
-        )
-        self.target_centre_, self.target_scale_ = centre, scale
-
-    def _estimates(self, cases: Cases) -> np.ndarray:
-        return self.target_centre_ + self.target_scale_ * self._outputs(cases)[:, 0]

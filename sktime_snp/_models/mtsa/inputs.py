@@ -26,11 +26,11 @@ class Layout:
     image_rows: np.ndarray
 
     @classmethod
-    def fit(cls, cases: Cases, image_channels: Any) -> "Layout":
+    def fit(cls, cases: Cases, image_channels: Any, rng: np.random.Generator) -> "Layout":
         image_rows = _image_rows(image_channels, cases.n_channels)
         series_rows = np.setdiff1d(np.arange(cases.n_channels), image_rows)
         length = min(int(np.quantile(cases.lengths, 0.75, method="higher")), LONGEST)
-        return cls(Scaler.fit(cases), length, series_rows, image_rows)
+        return cls(Scaler.fit(cases, rng), length, series_rows, image_rows)
 
     @property
     def case_size(self) -> int:

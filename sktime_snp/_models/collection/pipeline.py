@@ -1,0 +1,164 @@
+"""How MultiSNP and the other reservoir models go from `X` to probabilities, in order.
+
+`Pipeline` predicts, and `Supervised._fit_model` fits it. The models differ only in their encoder.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sktime_snp._core.collection.cases import Cases, Packed, sample_rows
+from sktime_snp._core.collection.scaling import Scaler
+from sktime_snp._core.readout.calibration import Softmax
+from sktime_snp._core.readout.feature_scaling import Standardiser, TargetScale
+from sktime_snp._core.readout.ridge import threads_for
+from sktime_snp._models.base import Model, parameter, with_default
+from sktime_snp._models.collection.features import Encoder, TrainingFeatures, check_size, map_cases
+from sktime_snp._models.collection.readouts import (
+    Readout,
+    RidgeReadout,
+    Step,
+    UsersReadout,
+    UsersScores,
+)
+from sktime_snp._models.collection.tasks import Fit, Task
+from sktime_snp._utils import rules
+from sktime_snp._utils.saving import State, saved_as
+
+#: A transformer takes the features' statistics from at most this many cases.
+STATISTICS_CASES = 1000
+JOBS = rules.Rule("an integer other than 0", lambda n: rules.whole(-1024).allows(n) and n != 0)
+ESTIMATOR = rules.Rule(
+    "a scikit-learn estimator", lambda value: hasattr(value, "fit") and not isinstance(value, type)
+)
+
+
+@saved_as("pipeline")
+@dataclass(frozen=True, eq=False)
+class Pipeline:
+    """A fitted model. A transformer's has only the first three parts."""
+
+    scaler: Scaler  # standardises the channels, and bridges gaps
+    encoder: Encoder  # MultiSNP's is a `Bank`: input filters, reservoirs and spike statistics
+    standardiser: Standardiser  # centres and scales the features
+    readout: Step | None = None  # features to scores
+    link: Step | None = None  # scores to probabilities, targets or distances
+
+    def _features(self, raw: Packed) -> np.ndarray:
+        return self.standardiser(self.encoder(self.scaler(raw)))
+
+    def _predictions(self, raw: Packed) -> np.ndarray:
+        values = self._features(raw)
+        for step in filter(None, (self.readout, self.link)):
+            values = step(values)
+        return values
+
+    def transform(self, cases: Cases, n_jobs: int | None) -> np.ndarray:
+        check_size(self.encoder, len(cases))
+        return self._map(self._features, cases, n_jobs)
+
+    def predict(self, cases: Cases, n_jobs: int | None) -> np.ndarray:
+        return self._map(self._predictions, cases, n_jobs)
+
+    def _map(
+        self, work: Callable[[Packed], np.ndarray], cases: Cases, n_jobs: int | None
+    ) -> np.ndarray:
+        self.scaler.check(cases)
+        return map_cases(work, self.encoder, cases, np.arange(len(cases)), n_jobs)
+
+
+@dataclass(eq=False, repr=False)
+class Supervised(Model):
+    """A classifier or regressor on an encoder's features.
+
+    Attributes
+    ----------
+    readout_ : object
+        The fitted clone of `readout`, or else the ridge's `coef`, `intercept` and `penalty`.
+    """
+
+    n_jobs: int | None = parameter(
+        1, JOBS | rules.NONE, "Number of threads; -1 uses every core. Results do not depend on it."
+    )
+    ridge: float | str = parameter(
+        "auto",
+        rules.positive() | rules.one_of("auto"),
+        "The readout's penalty, as scikit-learn's alpha; 'auto' chooses it by leave-one-out error.",
+    )
+    readout: Any = parameter(
+        None,
+        ESTIMATOR | rules.NONE,
+        "An estimator to fit on the features in place of the ridge readout.",
+    )
+
+    def _fit_encoder(self, cases: Cases, scaler: Scaler, rng: np.random.Generator) -> Encoder:
+        raise NotImplementedError
+
+    def _fit_model(self, cases: Cases, task: Task, leave_one_out: bool) -> Fit:
+        rng = self._begin_fit()
+        readout: Readout
+        if self.readout is None:
+            readout = RidgeReadout(self.ridge, cases, task, rng)
+        else:
+            readout = UsersReadout(self.readout, cases, task, rng)
+        with threads_for(len(readout.cases), self.n_jobs):
+            scaler = Scaler.fit(readout.cases, rng)
+            encoder = self._fit_encoder(readout.cases, scaler, rng)
+            kept = readout.kept_rows(encoder)
+            features = TrainingFeatures(scaler, encoder, readout.cases, kept, self.n_jobs)
+            scores, link, left_out = readout.fit(features, leave_one_out)
+        return Pipeline(scaler, encoder, features.standardiser, scores, link), left_out
+
+    @property
+    def readout_(self) -> Any:
+        readout = self._fitted(Pipeline).readout
+        return readout.estimator if isinstance(readout, UsersScores) else readout
+
+    @classmethod
+    def _migrate(cls, state: State, version: int) -> State:
+        if "readout_" in state:
+            readout, has_class = state.pop("readout_"), None
+            link: Step = TargetScale(
+                state.pop("target_mean_", 0.0), state.pop("target_scale_", 1.0)
+            )
+            if (weights := state.pop("class_weights_", None)) is not None:
+                link = Softmax(state.pop("sharpness_", 1.0), weights)
+                has_class = np.isin(range(len(weights)), state.pop("_readout_columns", []))
+            if state["readout"] is not None:
+                readout = UsersScores(readout, has_class, -700.0)
+            _gather_format_1(state, readout, link)
+        return super()._migrate(state, version)
+
+
+@dataclass(eq=False, repr=False)
+class Unsupervised(Model):
+    """A transformer or clusterer on an encoder's features."""
+
+    n_jobs: int | None = with_default(Supervised, "n_jobs", 1)
+
+    def _fit_encoder(self, cases: Cases, scaler: Scaler, rng: np.random.Generator) -> Encoder:
+        raise NotImplementedError
+
+    def _fit_features(
+        self, cases: Cases, rng: np.random.Generator
+    ) -> tuple[Pipeline, TrainingFeatures]:
+        scaler = Scaler.fit(cases, rng)
+        encoder = self._fit_encoder(cases, scaler, rng)
+        kept = sample_rows(len(cases), STATISTICS_CASES, rng)
+        features = TrainingFeatures(scaler, encoder, cases, kept, self.n_jobs)
+        return Pipeline(scaler, encoder, features.standardiser), features
+
+    @classmethod
+    def _migrate(cls, state: State, version: int) -> State:
+        if "standardiser_" in state:
+            _gather_format_1(state, state.pop("_projection", None), state.pop("_distances", None))
+        return super()._migrate(state, version)
+
+
+def _gather_format_1(state: State, readout: Step | None, link: Step | None) -> None:
+    """Format 1 kept the parts on the estimator. The encoder's own class has set "_encoder"."""
+    scaler, encoder, standardiser = map(state.pop, ("scaler_", "_encoder", "standardiser_"))
+    state["model_"] = Pipeline(scaler, encoder, standardiser, readout, link)
+    del state["n_features_"]
