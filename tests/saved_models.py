@@ -167,6 +167,7 @@ FORECASTERS = {
         forecasting.NSNPForecaster, lambda: (chaos(),), n_units=20, window_length=8
     ),
     "nsnp_shops": _sktime_case(forecasting.NSNPForecaster, shops, n_units=12),
+    "nsnp_shops_pandas_2": _sktime_case(forecasting.NSNPForecaster, shops, n_units=12),
     "nsnp_pretrained": (_pretrained, _ask_pretrained),
     "nsnp_aeon_exog": (_aeon_with_exog, _ask_aeon),
     "mtsa_chaos": _sktime_case(

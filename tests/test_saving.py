@@ -5,6 +5,7 @@ from pathlib import Path
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from collection_helpers import AEON, SKTIME, label, run_python, toolkit
 from saved_models import FOLDER, X, answer, answers, fitted, foreign_names, is_forecaster
@@ -15,6 +16,10 @@ from sktime_snp._utils.saving import FORMAT_VERSION
 FORECASTERS = [getattr(kit, name) for kit in (forecasting, aeon) for name in forecasting.__all__]
 EVERY = [*SKTIME, *AEON, *FORECASTERS]
 FIXTURES = sorted(FOLDER.glob("*/*.pickle"))
+if pd.__version__.startswith("2."):
+    # Format 1 holds pandas' own pickles, which an older pandas than their writer cannot read.
+    FROM_PANDAS_3 = "mtsa_chaos", "nsnp_chaos", "nsnp_pretrained", "nsnp_shops"
+    FIXTURES = [p for p in FIXTURES if p.parent.name != "format_1" or p.stem not in FROM_PANDAS_3]
 
 LOAD_AND_ANSWER = """
 import pickle, sys, joblib, numpy as np

@@ -123,6 +123,9 @@ class MultiStepLIF(snntorch.Leaky):
         thread at a time.
     """
 
+    #: Of the kernel's normalisation. A module pickled by 0.1.0 has none of its own.
+    epsilon = 1e-5
+
     def __init__(self, steps: int = 4, tau: float = 2.0) -> None:
         if steps < 1 or not tau >= 1:
             raise ValueError(f"steps and tau must be at least 1, got {steps=} and {tau=}.")
@@ -130,13 +133,12 @@ class MultiStepLIF(snntorch.Leaky):
         # snnTorch lists every neuron for the sake of hidden state, and never frees one.
         snntorch.SpikingNeuron.instances.remove(self)
         self.steps, self.tau, self.backend = steps, tau, "auto"
-        self.epsilon = 0.0  # of the kernel's normalisation, which here does nothing
 
     def forward(self, currents: Tensor) -> Tensor:
         """Map currents (features, steps, ...) to spikes; one step is a constant current."""
         if self._has_kernel(currents):
             ones = currents.new_ones(len(currents))
-            identity = torch.stack([0 * ones, ones])
+            identity = torch.stack([0 * ones, ones - self.epsilon])
             return self._run_kernel(currents, ones, 0 * ones, identity, from_batch=False)
         currents = (currents / self.tau).expand(-1, self.steps, *currents.shape[2:])
         if self.backend == "snntorch":
