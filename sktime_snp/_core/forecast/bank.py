@@ -18,9 +18,9 @@ import numpy as np
 from sktime_snp._core.forecast.neurons import CYCLE, LOCAL, LONG, SHORT, SOFT, ZERO, Neurons
 from sktime_snp._utils.compiled import inner_kernel, kernel
 from sktime_snp._utils.simd import LANES, aligned_zeros, load, store, tanh, where_at_least
-from sktime_snp._utils.simd import larger as maximum
-from sktime_snp._utils.simd import smaller as minimum
-from sktime_snp._utils.simd import splat as broadcast
+from sktime_snp._utils.simd import maximum
+from sktime_snp._utils.simd import minimum
+from sktime_snp._utils.simd import broadcast
 
 N_GROUPS, N_PROFILES = 6, 7
 N_NEURONS = N_GROUPS * LANES

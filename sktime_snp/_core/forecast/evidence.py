@@ -42,9 +42,9 @@ from sktime_snp._core.forecast.bank import (
 from sktime_snp._core.forecast.neurons import Neurons
 from sktime_snp._utils.compiled import inner_kernel, kernel
 from sktime_snp._utils.simd import LANES, aligned_zeros, load, store, where_at_least
-from sktime_snp._utils.simd import larger as maximum
-from sktime_snp._utils.simd import smaller as minimum
-from sktime_snp._utils.simd import splat as broadcast
+from sktime_snp._utils.simd import maximum
+from sktime_snp._utils.simd import minimum
+from sktime_snp._utils.simd import broadcast
 
 #: A row has features of the series, and then these blocks of one value for each neuron.
 N_SERIES_FEATURES = 96
