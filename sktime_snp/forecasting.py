@@ -1,5 +1,7 @@
 """Forecasters for sktime."""
 
+from dataclasses import dataclass
+
 from sktime_snp._adapters.sktime.forecaster import SktimeForecaster
 from sktime_snp._models.forecast.nsnp import NSNPForecastModel
 from sktime_snp._models.mtsa.forecaster import MTSASNNForecastModel
@@ -7,11 +9,22 @@ from sktime_snp._models.mtsa.forecaster import MTSASNNForecastModel
 __all__ = ["MTSASNNForecaster", "NSNPForecaster"]
 
 
-class NSNPForecaster(NSNPForecastModel, SktimeForecaster):
-    """A linear forecaster joined by an NSNP reservoir, wherever held-out errors say it helps.
+@dataclass(eq=False, repr=False)
+class NSNPForecaster(SktimeForecaster, NSNPForecastModel):
+    """A bank of NSNP smoothing neurons, and a readout that is pretrained on generated series.
 
-    It fits one global model to a series, a panel or a hierarchy, with exogenous data, gaps and
-    calibrated intervals. `update` moves the forecast on without refitting.
+    It fits one global model to a series, a panel or a hierarchy, with exogenous data and gaps.
+    Forecasts, intervals and variances describe one distribution. `explain` splits a forecast into
+    its parts, and `backtest` scores the model on past cutoffs.
+
+    See Also
+    --------
+    MTSASNNForecaster : The same forecaster, with a spiking network as its expert.
+
+    References
+    ----------
+    H. Peng et al. (2024). Reservoir computing models based on spiking neural P systems for time
+    series classification. Neural Networks 169.
 
     Examples
     --------
@@ -23,10 +36,15 @@ class NSNPForecaster(NSNPForecastModel, SktimeForecaster):
     """
 
 
-class MTSASNNForecaster(MTSASNNForecastModel, SktimeForecaster):
-    """The multi-modal spiking network MTSA-SNN, blended with a linear forecaster.
+@dataclass(eq=False, repr=False)
+class MTSASNNForecaster(SktimeForecaster, MTSASNNForecastModel):
+    """The pretrained NSNP forecaster, joined by the spiking network MTSA-SNN where that helps.
 
     It takes the same data as `NSNPForecaster`, and needs the ``snn`` extra.
+
+    See Also
+    --------
+    NSNPForecaster : The same forecaster with a reservoir as its expert, and no need of PyTorch.
 
     Examples
     --------

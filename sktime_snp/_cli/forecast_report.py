@@ -6,12 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from sktime_snp._adapters.pandas.calendars import TimeGrid
 from sktime_snp._cli.csv_series import read_series
 from sktime_snp._cli.forecast import BUNDLED
-from sktime_snp._models.forecast.input_checks import MAX_STEPS, SHORTEST_SERIES, check_values
-from sktime_snp._models.forecast.nsnp import NSNPForecastModel
+from sktime_snp._models.forecast.input_checks import MAX_STEPS, check_values
 from sktime_snp._utils.rules import whole
+from sktime_snp.forecasting import NSNPForecaster
 
 BACKTEST_ORIGINS = 100
 
@@ -24,26 +23,18 @@ def print_report(args: argparse.Namespace) -> None:
         raise ValueError(f"--coverage is a percentage between 1 and 100, got {args.coverage:g}.")
     table = _load(args)
     check_values(table.to_numpy(float), args.data, table.columns)
-    grid = TimeGrid(table.index)
-    positions = grid.positions(table.index)
-    y = np.full((positions[-1] + 1, table.shape[1]), np.nan)
-    y[positions] = table
     # Rows at the end that have a time but no values yet are what is to be forecast.
-    y = y[: np.flatnonzero(~np.isnan(y).all(1))[-1] + 1]
+    y = table.loc[: table.last_valid_index()]
 
-    model = NSNPForecastModel(random_state=args.seed)
-    model._fit_series([y], args.horizon)
-    forecast = model._predict_series([y], args.horizon)
-    tail = (1 - args.coverage / 100) / 2
-    bounds = model._quantiles_of(forecast, [tail, 1 - tail])[0]
-    times = grid.times(len(y) + np.arange(args.horizon))
+    model = NSNPForecaster(random_state=args.seed).fit(y, fh=range(1, args.horizon + 1))
+    forecast, bounds = model.predict(), model.predict_interval(coverage=args.coverage / 100)
     names = ["forecast", f"lower {args.coverage:g}%", f"upper {args.coverage:g}%"]
-    scores = _backtest(y, args.horizon, args.seed)
+    scores = _backtest(model, y, args.horizon)
     for i, column in enumerate(table.columns):
-        values = np.column_stack([forecast.mean[0, :, i], bounds[:, i]])
+        values = np.column_stack([forecast[column], bounds[column]])
         print(f"{column}: {len(y)} steps, forecast by NSNPForecaster")
-        style = _number_style(y[:, i])
-        print(pd.DataFrame(values, times, names).to_string(float_format=style.format))
+        style = _number_style(y[column].to_numpy(float))
+        print(pd.DataFrame(values, forecast.index, names).to_string(float_format=style.format))
         if scores is None or np.isnan(scores[1][0, i]):
             print("Too few values for a backtest.\n")
         else:
@@ -64,24 +55,29 @@ def _load(args: argparse.Namespace) -> pd.DataFrame:
     return read_series(path, args.columns, args.encoding, args.decimal, args.date_format)
 
 
-def _backtest(y: np.ndarray, horizon: int, seed: int) -> tuple[int, np.ndarray] | None:
-    """Hold the last quarter out of a new fit, and forecast it from every origin.
+def _backtest(
+    model: NSNPForecaster, y: pd.DataFrame, horizon: int
+) -> tuple[int, np.ndarray] | None:
+    """Hold the last quarter out of a new fit, and forecast it from origins all along it.
 
     Returns its length, and the mean absolute errors (ours and the last value's, columns).
     """
 
-    held_out = len(y) // 4
-    cut, steps = len(y) - held_out, min(horizon, held_out)
-    if cut < SHORTEST_SERIES or np.isnan(y[:cut]).all(0).any():
+    steps = min(horizon, len(y) // 4)
+    n_origins = len(y) // 4 - steps + 1
+    stride = -(-n_origins // BACKTEST_ORIGINS)
+    n_cutoffs = -(-n_origins // stride)
+    try:
+        table = model.backtest(
+            y, fh=steps, n_cutoffs=n_cutoffs, step_length=stride, strategy="no-update_params"
+        )
+    except ValueError:  # too few values before the first cutoff
         return None
-    origins = np.unique(np.linspace(cut, len(y) - steps, BACKTEST_ORIGINS).astype(int))
-    model = NSNPForecastModel(random_state=seed)
-    model._fit_series([y[:cut]], steps)
-    ours = model._predict_series([y], steps, origins=[origins]).mean
-    last = pd.DataFrame(y).ffill().to_numpy()[origins - 1, None]
-    truth = y[origins[:, None] + np.arange(steps)]
-    errors = (pd.DataFrame(np.vstack(np.abs(truth - each))).mean() for each in (ours, last))
-    return held_out, np.array(list(errors))
+    last = y.ffill().reindex(table["cutoff"], method="ffill").to_numpy(float)
+    table["last"] = last[np.arange(len(table)), y.columns.get_indexer(table["column"])]
+    errors = table[["forecast", "last"]].sub(table["actual"], axis=0).abs()
+    means = errors.groupby(table["column"]).mean().reindex(y.columns)
+    return steps + (n_cutoffs - 1) * stride, means.to_numpy().T
 
 
 def _number_style(y: np.ndarray) -> str:

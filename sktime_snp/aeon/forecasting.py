@@ -3,36 +3,27 @@
 from dataclasses import dataclass
 
 from sktime_snp._adapters.aeon.forecaster import AeonForecaster
-from sktime_snp._models.base import Model, parameter
-from sktime_snp._models.forecast.input_checks import MAX_STEPS
 from sktime_snp._models.forecast.nsnp import NSNPForecastModel
 from sktime_snp._models.mtsa.forecaster import MTSASNNForecastModel
-from sktime_snp._utils import rules
 
 __all__ = ["MTSASNNForecaster", "NSNPForecaster"]
 
 
 @dataclass(eq=False, repr=False)
-class _Horizon(Model):
-    horizon: int = parameter(
-        1, rules.whole(1, MAX_STEPS), "How many steps ahead `predict` and `forecast` look."
-    )
-
-
-@dataclass(eq=False, repr=False)
-class _NSNPModel(_Horizon, NSNPForecastModel):
-    pass
-
-
-@dataclass(eq=False, repr=False)
-class _MTSASNNModel(_Horizon, MTSASNNForecastModel):
-    pass
-
-
-class NSNPForecaster(_NSNPModel, AeonForecaster):
-    """A linear forecaster joined by an NSNP reservoir, wherever held-out errors say it helps.
+class NSNPForecaster(AeonForecaster, NSNPForecastModel):
+    """A bank of NSNP smoothing neurons, and a readout that is pretrained on generated series.
 
     `series_to_series_forecast` gives every step up to a horizon, for one channel or several.
+    `explain` splits a forecast into its parts, and `backtest` scores the model on past cutoffs.
+
+    See Also
+    --------
+    MTSASNNForecaster : The same forecaster, with a spiking network as its expert.
+
+    References
+    ----------
+    H. Peng et al. (2024). Reservoir computing models based on spiking neural P systems for time
+    series classification. Neural Networks 169.
 
     Examples
     --------
@@ -43,10 +34,15 @@ class NSNPForecaster(_NSNPModel, AeonForecaster):
     """
 
 
-class MTSASNNForecaster(_MTSASNNModel, AeonForecaster):
-    """The multi-modal spiking network MTSA-SNN, blended with a linear forecaster.
+@dataclass(eq=False, repr=False)
+class MTSASNNForecaster(AeonForecaster, MTSASNNForecastModel):
+    """The pretrained NSNP forecaster, joined by the spiking network MTSA-SNN where that helps.
 
     It takes the same data as `NSNPForecaster`, and needs the ``snn`` extra.
+
+    See Also
+    --------
+    NSNPForecaster : The same forecaster with a reservoir as its expert, and no need of PyTorch.
 
     Examples
     --------

@@ -9,12 +9,14 @@ from sktime_snp._utils.extras import require
 
 require("plot")
 
+from sktime_snp.plotting.forecasts import plot_forecast
 from sktime_snp.plotting.reservoirs import plot_evidence, plot_representations, plot_states
 from sktime_snp.plotting.spikes import plot_activations, plot_spectra, plot_spikes, plot_subbands
 
 __all__ = [
     "plot_activations",
     "plot_evidence",
+    "plot_forecast",
     "plot_representations",
     "plot_spectra",
     "plot_spikes",

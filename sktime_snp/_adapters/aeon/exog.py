@@ -64,7 +64,9 @@ class FittedExog:
             exog = exog.to_frame().T if isinstance(exog, pd.Series) else [list(exog)]  # one row
         elif np.shape(exog) == (1, n_steps) and widths[0] == 1:
             exog = np.transpose(exog)
-        return _encoded(self.encoding, pd.DataFrame(np.atleast_1d(exog) if np.isscalar(exog) else exog), True)
+        return _encoded(
+            self.encoding, pd.DataFrame(np.atleast_1d(exog) if np.isscalar(exog) else exog), True
+        )
 
     def _features_of(self, y: np.ndarray) -> np.ndarray:
         """The fitted features of the first steps of `y`, if these are plainly fitted steps."""

@@ -33,7 +33,23 @@ class AeonForecaster(
     IterativeForecastingMixin,
     SeriesToSeriesForecastingMixin,
 ):
-    """Takes `y` as (channel, time) and `exog` as (time, feature), as aeon's forecasters do."""
+    """Takes `y` as (channel, time) and `exog` as (time, feature), as aeon's forecasters do.
+
+    Attributes
+    ----------
+    periods_ : tuple of int
+        The short and the long seasonal period in steps, 1 for none.
+    sp_ : int
+        The first of `periods_`.
+    horizon_ : int
+        The furthest step that the fit prepared for.
+    forecaster_ : object
+        The fitted model, whose parts are private.
+
+    See Also
+    --------
+    sktime_snp.forecasting : The same models with dates, panels and intervals.
+    """
 
     horizon: int = parameter(
         1, rules.whole(1, MAX_STEPS), "How many steps ahead `predict` and `forecast` look."
@@ -78,7 +94,10 @@ class AeonForecaster(
         steps = self.horizon if steps is None else steps
         parts = self.forecaster_.explain(*self._question(y, exog, steps))
         answers = Answers([parts], *np.zeros((2, steps), int), np.arange(steps))
-        index, encoding = pd.RangeIndex(1, steps + 1, name="step"), self._exog and self._exog.encoding
+        index, encoding = (
+            pd.RangeIndex(1, steps + 1, name="step"),
+            self._exog and self._exog.encoding,
+        )
         return explanation_table(answers, index, pd.RangeIndex(y.shape[1]), encoding)
 
     def backtest(
@@ -114,7 +133,11 @@ class AeonForecaster(
         """
         y, _ = self._preprocess_forecasting_input(y, None, 1, True)
         # aeon's check wants the same features in both, which those known only for the past are not.
-        same = future_exog if not self.past_covariates or future_exog is None else np.zeros((len(future_exog), *np.shape(exog)[1:]))
+        same = (
+            future_exog
+            if not self.past_covariates or future_exog is None
+            else np.zeros((len(future_exog), *np.shape(exog)[1:]))
+        )
         self._check_iterative_forecast_inputs(y.T, prediction_horizon, exog, same)
         return self._fit_and_forecast(y, prediction_horizon, exog, future_exog, True)[0]
 
@@ -136,7 +159,9 @@ class AeonForecaster(
         return self
 
     def _predict(self, y: np.ndarray, exog: Any) -> float:
-        return float(self.forecaster_.forecast(*self._question(y, exog, self.horizon)).mean()[0, -1, 0])
+        return float(
+            self.forecaster_.forecast(*self._question(y, exog, self.horizon)).mean()[0, -1, 0]
+        )
 
     def _forecast(self, y: np.ndarray, exog: Any) -> float:
         return float(self._fit_and_forecast(y, self.horizon, exog, exog)[0, -1])
@@ -152,7 +177,9 @@ class AeonForecaster(
         with unchanged_on_failure(self):
             self._fit_ahead(y, steps, exog)
             self.is_fitted = True
-            return self.forecaster_.forecast(*self._question(y, future, steps, only_ahead)).mean()[0].T
+            return (
+                self.forecaster_.forecast(*self._question(y, future, steps, only_ahead)).mean()[0].T
+            )
 
     def _fit_ahead(self, y: np.ndarray, steps: int, exog: Any) -> None:
         self._check_parameters()
@@ -176,7 +203,9 @@ class AeonForecaster(
         check_steps(steps)
         check_values(y, "y")
         if y.shape[1] != (n_fitted := self.forecaster_.n_columns):
-            raise ValueError(f"y has {y.shape[1]} channels, but the model was fitted on {n_fitted}.")
+            raise ValueError(
+                f"y has {y.shape[1]} channels, but the model was fitted on {n_fitted}."
+            )
         if self._exog is not None:
             panel = self._exog.panel(y, self._exog.around(y, exog, steps, only_ahead))
         elif exog is None:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from sktime_snp._adapters.pandas.exogenous import Encoding
 from sktime_snp._adapters.pandas.targets import Answers
-from sktime_snp._models.forecast.fitted import Components
+from sktime_snp._core.forecast.components import Components
 
 
 def explanation_table(

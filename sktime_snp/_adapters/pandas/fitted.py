@@ -42,7 +42,11 @@ class Pretraining:
         encoding = earlier.encoding if earlier else _encoding(model, X, None)
         history = History.of(y, X, encoding)
         panel, steps = history.panel, _furthest(history, horizon)
-        series, offsets, covariates = list(panel.series), panel.offsets, list(panel.covariates or ())
+        series, offsets, covariates = (
+            list(panel.series),
+            panel.offsets,
+            list(panel.covariates or ()),
+        )
         if earlier:
             _check_columns(history, earlier.forecaster)
             series, covariates = earlier.series + series, earlier.covariates + covariates
@@ -81,7 +85,9 @@ class Fitted:
     def moved_to(self, history: History, update_params: bool) -> "Fitted":
         """Continue with a later history."""
         if self.has_rows_of(history):
-            forecaster = self.model._update_forecaster(self.forecaster, history.panel, update_params)
+            forecaster = self.model._update_forecaster(
+                self.forecaster, history.panel, update_params
+            )
         else:
             forecaster = self.model._fit_forecaster(
                 history.panel, self.horizon, history.periods, self.forecaster

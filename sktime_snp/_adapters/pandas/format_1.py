@@ -27,7 +27,9 @@ def encoding(old: OldEncoding | None) -> Encoding | None:
 def features(one_hot: np.ndarray, old: OldEncoding) -> np.ndarray:
     columns, start = [], 0
     for categories in old.values():
-        block = one_hot[:, start : (start := start + (1 if categories is None else len(categories)))]
+        block = one_hot[
+            :, start : (start := start + (1 if categories is None else len(categories)))
+        ]
         if categories is None:
             columns.append(block[:, 0])
         else:

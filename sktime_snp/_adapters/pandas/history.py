@@ -49,7 +49,9 @@ class History:
             raise ValueError("y is empty.")
         axis, names, none = TimeAxis.of(time_level(y.index)), list(y.index.names), np.empty(0, int)
         keys = pd.Index([], object)
-        return cls(axis, names, y.columns, encoding, keys, [], none, none, none, [], []).merged(y, X)
+        return cls(axis, names, y.columns, encoding, keys, [], none, none, none, [], []).merged(
+            y, X
+        )
 
     @classmethod
     def _migrate(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
@@ -200,7 +202,9 @@ class History:
         if X is None or not X.shape[1]:
             return self
         if self.encoding is None:
-            raise ValueError("X was given, but the model was fitted without X. Fit it again with X.")
+            raise ValueError(
+                "X was given, but the model was fitted without X. Fit it again with X."
+            )
         features = self.encoding.encode(self.encoding.named(X, is_ahead), is_ahead)
         table, numbers = self.group(X.index, "X")
         table, numbers = table.select(numbers >= 0), numbers[numbers >= 0]
@@ -219,7 +223,10 @@ class History:
             i = series[np.isinf(values).any(1).argmax()]
             check_not_infinite(values[series == i], f"X for {self.name(i)}", self.encoding.names)
         for i, each in groups(series):
-            new, n_old = values[each], np.searchsorted(rows[each], min(len(arrays[i]), self.lengths[i]))
+            new, n_old = (
+                values[each],
+                np.searchsorted(rows[each], min(len(arrays[i]), self.lengths[i])),
+            )
             if n_old:
                 known = arrays[i][rows[each][:n_old]]
                 np.copyto(new[:n_old], known, where=(new[:n_old] == blanks) & ~np.isnan(known))
@@ -291,7 +298,9 @@ class History:
         is_expected = (rows >= 0) & ~np.isnan(shifts)
         is_known = rows < self.lengths[series]
         for calendar, items in self.by_calendar(series):
-            is_usual = is_known[items] | calendar.is_usual(rows[items] + self.offsets[series[items]])
+            is_usual = is_known[items] | calendar.is_usual(
+                rows[items] + self.offsets[series[items]]
+            )
             is_expected[items] &= is_usual & ((shifts[items] == 0) | (calendar.jitter > 0))
         return np.flatnonzero(is_old & ~np.logical_and.reduceat(is_expected, table.bounds[:-1]))
 

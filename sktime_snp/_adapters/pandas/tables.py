@@ -42,7 +42,9 @@ class LongTable:
         table = cls(keys, bounds, ticks, slice(None), getattr(times, "freq", None))
         if series is None and not table.repeats(ticks).any():
             return table
-        order = np.lexsort((ticks, table.spread(np.arange(len(keys))) if series is None else series))
+        order = np.lexsort(
+            (ticks, table.spread(np.arange(len(keys))) if series is None else series)
+        )
         table = cls(keys, bounds, ticks[order], order)
         if (is_repeated := table.repeats(table.ticks)).any():
             raise ValueError(f"The row {index[order[is_repeated.argmax()]]} of {name} is repeated.")

@@ -36,7 +36,10 @@ class Targets(NamedTuple):
 
     @classmethod
     def of(
-        cls, history: History, horizon: Horizon, origins: tuple[np.ndarray, np.ndarray] | None = None
+        cls,
+        history: History,
+        horizon: Horizon,
+        origins: tuple[np.ndarray, np.ndarray] | None = None,
     ) -> "Targets":
         """The horizon from each origin, by default from the end of each series."""
         series, n_observed = origins or (np.arange(len(history.keys)), history.lengths)
@@ -55,9 +58,13 @@ class Targets(NamedTuple):
         rows, shifts = history.locate(series[origin], ticks)
         # The series of a panel take those of the times that are theirs.
         if len(history.keys) > 1:
-            shifts[(rows < 0) & np.tile((rows >= 0).reshape(len(series), -1).any(0), len(series))] = np.nan
+            shifts[
+                (rows < 0) & np.tile((rows >= 0).reshape(len(series), -1).any(0), len(series))
+            ] = np.nan
         used = closest(origin, rows, shifts)
-        if (missed := np.setdiff1d(np.arange(len(horizon.values)), used % len(horizon.values))).size:
+        if (
+            missed := np.setdiff1d(np.arange(len(horizon.values)), used % len(horizon.values))
+        ).size:
             raise ValueError(
                 f"fh asks for {axis.label(ticks[missed[0]])}, which is not a time of y's calendar."
             )

@@ -73,7 +73,9 @@ class ForecastDistribution(_Base):
         table = self._table(distance, 0.0 if x is None else x)
         return table.sum(axis=1, skipna=False).to_frame("energy") if self.shape else table
 
-    def _table(self, function: Callable[[Distribution, np.ndarray], np.ndarray], at: Any = 0.0) -> Any:
+    def _table(
+        self, function: Callable[[Distribution, np.ndarray], np.ndarray], at: Any = 0.0
+    ) -> Any:
         if isinstance(at, pd.DataFrame) and not (
             at.index.equals(self.index) and at.columns.equals(self.columns)
         ):

@@ -27,7 +27,25 @@ FRAMES = ["pd.DataFrame", "pd-multiindex", "pd_multiindex_hier"]
 
 
 class SktimeForecaster(ForecastModel, SktimeAdapter, BaseForecaster):
-    """Keeps the history, and gives sktime's methods their tables."""
+    """Keeps the history, and gives sktime's methods their tables.
+
+    Attributes
+    ----------
+    periods_ : tuple of int
+        The short and the long seasonal period in steps, 1 for none.
+    sp_ : int
+        The first of `periods_`.
+    horizon_ : int
+        The furthest step that the fit prepared for.
+    forecaster_ : object
+        The fitted model, whose parts are private.
+    pretraining_ : object
+        After `pretrain`, the pretrained model and its data.
+
+    See Also
+    --------
+    sktime_snp.plotting.plot_forecast : History, forecast, intervals and the parts from `explain`.
+    """
 
     _tags = {
         "authors": "sktime-snp developers",
@@ -144,14 +162,18 @@ class SktimeForecaster(ForecastModel, SktimeAdapter, BaseForecaster):
         cv = ExpandingWindowSplitter(initial_window=1) if cv is None else check_cv(cv)
         inner_X, inner_y, _, _ = type(self)()._check_X_y(X=X, y=y)
         self._warn_of_rewinding(y)
-        table, fitted = forecast_splits(self._fitted, inner_y, inner_X, cv, update_params)
+        table, fitted = forecast_splits(self._current, inner_y, inner_X, cv, update_params)
         if not reset_forecaster:
             with unchanged_on_failure(self):
                 self._update_y_X(inner_y, inner_X)
                 self._remember(fitted)
                 self._check_fh(cv.get_fh())
         if isinstance(y, pd.Series) and len(table.columns):
-            return table.droplevel(1, axis=1) if table.columns.nlevels > 1 else table.iloc[:, 0].rename(y.name)
+            return (
+                table.droplevel(1, axis=1)
+                if table.columns.nlevels > 1
+                else table.iloc[:, 0].rename(y.name)
+            )
         return table
 
     def predict_residuals(self, y: Any = None, X: Any = None) -> Any:
@@ -162,7 +184,10 @@ class SktimeForecaster(ForecastModel, SktimeAdapter, BaseForecaster):
         self.check_is_fitted()
         history = self._history
         if y is None:
-            rows = [np.flatnonzero(~np.isnan(a[:n, -1])) for a, n in zip(history.y, history.lengths, strict=True)]
+            rows = [
+                np.flatnonzero(~np.isnan(a[:n, -1]))
+                for a, n in zip(history.y, history.lengths, strict=True)
+            ]
             series = np.repeat(np.arange(len(rows)), [len(each) for each in rows])
             index = history.index(series, history.ticks(series, np.concatenate(rows)))
             values = np.vstack([a[each, :-1] for a, each in zip(history.y, rows, strict=True)])
@@ -170,15 +195,21 @@ class SktimeForecaster(ForecastModel, SktimeAdapter, BaseForecaster):
         else:
             reader = type(self)()
             frame, mtype = reader._check_X_y(y=y)[1], reader._y_metadata["mtype"]
-        if isinstance(y, np.ndarray) and self._fh is not None and len(frame) != history.lengths.sum():
+        if (
+            isinstance(y, np.ndarray)
+            and self._fh is not None
+            and len(frame) != history.lengths.sum()
+        ):
             targets = Targets.of(history, _horizon(self._fh))
             if len(targets.rows) == len(frame):  # as in sktime, these are the steps of fh
                 frame = frame.set_axis(targets.index(history))
         targets = Targets.at(history, *history.known_rows(frame.index))
-        forecast = self._fitted.with_X(self._check_X(X)[0], targets).mean(targets)
+        forecast = self._current.with_X(self._check_X(X)[0], targets).mean(targets)
         residuals = pd.DataFrame(history.values(frame) - forecast, frame.index, history.columns)
         if mtype == "pd.Series":
-            return residuals.iloc[:, 0].rename(self._converter_store_y.get("name") if y is None else y.name)
+            return residuals.iloc[:, 0].rename(
+                self._converter_store_y.get("name") if y is None else y.name
+            )
         return residuals if mtype in FRAMES else convert_to(residuals, mtype)
 
     def predict_proba(self, fh: Any = None, X: Any = None, marginal: bool = True) -> Any:
@@ -208,19 +239,25 @@ class SktimeForecaster(ForecastModel, SktimeAdapter, BaseForecaster):
         return self
 
     def _update(self, y: pd.DataFrame, X: Any = None, update_params: bool = True) -> Self:
-        self._remember(self._fitted.updated(y, X, update_params))
+        self._remember(self._current.updated(y, X, update_params))
         return self
 
     def _predict(self, fh: ForecastingHorizon, X: pd.DataFrame | None) -> pd.DataFrame:
         return self._table(fh, X, lambda each: each.mean())
 
-    def _predict_var(self, fh: ForecastingHorizon, X: Any = None, cov: bool = False) -> pd.DataFrame:
+    def _predict_var(
+        self, fh: ForecastingHorizon, X: Any = None, cov: bool = False
+    ) -> pd.DataFrame:
         return self._table(fh, X, lambda each: each.variance())
 
-    def _predict_quantiles(self, fh: ForecastingHorizon, X: Any, alpha: list[float]) -> pd.DataFrame:
+    def _predict_quantiles(
+        self, fh: ForecastingHorizon, X: Any, alpha: list[float]
+    ) -> pd.DataFrame:
         return self._table(fh, X, lambda each: each.quantiles(alpha), alpha)
 
-    def _predict_interval(self, fh: ForecastingHorizon, X: Any, coverage: list[float]) -> pd.DataFrame:
+    def _predict_interval(
+        self, fh: ForecastingHorizon, X: Any, coverage: list[float]
+    ) -> pd.DataFrame:
         levels = [0.5 + side * each for each in coverage for side in (-0.5, 0.5)]
         return self._table(fh, X, lambda each: each.quantiles(levels), coverage, ["lower", "upper"])
 
@@ -244,7 +281,7 @@ class SktimeForecaster(ForecastModel, SktimeAdapter, BaseForecaster):
         """The cutoff follows the history instead, once that has accepted `y`."""
 
     @property
-    def _fitted(self) -> Fitted:
+    def _current(self) -> Fitted:
         return Fitted(self, self._history, self.forecaster_, self.horizon_)
 
     @property
@@ -262,7 +299,7 @@ class SktimeForecaster(ForecastModel, SktimeAdapter, BaseForecaster):
 
     def _asked(self, fh: ForecastingHorizon, X: pd.DataFrame | None) -> tuple[Fitted, Targets]:
         targets = Targets.of(self._history, _horizon(fh))
-        return self._fitted.with_X(X, targets), targets
+        return self._current.with_X(X, targets), targets
 
     def _table(
         self, fh: Any, X: Any, values: Callable[[Distribution], np.ndarray], *labels: list

@@ -25,7 +25,9 @@ def forecast_splits(
     for split, (window, _) in enumerate(cv.split(y)):
         first_split[window] = np.minimum(first_split[window], split)
         # Only the last row of each series matters, and one series has just one.
-        ends.append(window[-1:].copy() if y.index.nlevels == 1 else window[_is_last(series[window])])
+        ends.append(
+            window[-1:].copy() if y.index.nlevels == 1 else window[_is_last(series[window])]
+        )
     if not ends:
         return pd.DataFrame(), fitted
 

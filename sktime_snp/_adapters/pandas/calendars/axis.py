@@ -47,8 +47,8 @@ class TimeAxis:
         """Ticks in a day, or 0 if they are longer or are not dates."""
         if self.has_timestamps:
             unit = self.like.unit
-        elif isinstance(self.like, pd.PeriodIndex) and self.like.freq.name[0] not in "YQMWB":
-            unit = self.like.freq.name.replace("min", "m")
+        elif isinstance(self.like, pd.PeriodIndex) and self.like.freq.rule_code[0] not in "YQMWB":
+            unit = self.like.freq.rule_code.replace("min", "m")
         else:
             return 0
         return int(np.timedelta64(1, "D") // np.timedelta64(1, unit))
@@ -58,7 +58,7 @@ class TimeAxis:
         """Ticks in a year, or 0 if they are not dates."""
         if self.day or not isinstance(self.like, pd.PeriodIndex):
             return self.day * DAYS_A_YEAR
-        return _PERIODS_A_YEAR[self.like.freq.name[0]]
+        return _PERIODS_A_YEAR[self.like.freq.rule_code[0]]
 
     def ticks(self, times: pd.Index) -> np.ndarray:
         if _kind(times) != _kind(self.like):
@@ -85,7 +85,7 @@ class TimeAxis:
 
 def _kind(times: pd.Index) -> object:
     if isinstance(times, pd.PeriodIndex):
-        return times.freq.name
+        return times.freq.rule_code
     return times.dtype.kind.replace("u", "i"), getattr(times, "tz", None) is None
 
 

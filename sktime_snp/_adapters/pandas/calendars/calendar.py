@@ -143,8 +143,8 @@ class Calendar:
             return self.named_freq
         # pandas infers a frequency from any three times, so it is shown a whole cycle and more.
         sample = self.axis.times(self.ticks(self.advance(np.array(0), np.arange(1, 30 + n_usual))))
-        if name := pd.infer_freq(sample):
-            return pd.tseries.frequencies.to_offset(name)
+        if freq := pd.DatetimeIndex(sample, freq="infer").freq:
+            return freq
         if isinstance(grid, MonthlyGrid):
             is_plain = grid.rules == (DayOfMonth(min(grid.rules[0].day, 28)),)
             return pd.DateOffset(months=grid.stride) if is_plain and n_usual == 1 else None

@@ -1,6 +1,7 @@
 """Rules that number a sequence of ticks: fixed steps, days of the month, and pandas' offsets."""
 
-from dataclasses import dataclass
+from itertools import accumulate, repeat
+from operator import add, sub
 from typing import NamedTuple
 
 import numpy as np
@@ -103,11 +104,10 @@ class OffsetGrid(NamedTuple):
 
     def _range(self, low: int, high: int) -> np.ndarray:
         """The ticks of points `low` <= 0 to `high` >= 0."""
-        before, after = (
-            pd.date_range(self.first, periods=n + 1, freq=freq, unit=self.first.unit).asi8
-            for n, freq in ((-low, -self.offset), (high, self.offset))
-        )
-        return np.r_[before[:0:-1], after]
+        # `pd.date_range` miscounts offsets such as a month and a day.
+        before = [*accumulate(repeat(self.offset, -low), sub, initial=self.first)]
+        after = [*accumulate(repeat(self.offset, high), add, initial=self.first)]
+        return pd.DatetimeIndex(before[:0:-1] + after).as_unit(self.first.unit).asi8
 
 
 Grid = FixedGrid | MonthlyGrid | OffsetGrid

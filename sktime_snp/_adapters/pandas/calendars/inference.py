@@ -63,8 +63,8 @@ def calendar_of_freq(first: pd.Timestamp, freq: pd.offsets.BaseOffset, axis: Tim
         grid = FixedGrid(following - tick, tick % (following - tick))
         return Calendar(axis, grid, clock if is_days else None, named_freq=freq)
     # Other offsets are slow to step through, so they are recognised from a sample where possible.
-    plain, holidays = freq, np.array(getattr(freq, "holidays", ()), "M8[D]")
-    if len(holidays) and freq.n == 1 and freq.name in ("C", "cbh"):
+    plain, holidays = freq, np.array(getattr(freq, "holidays", None) or (), "M8[D]")
+    if len(holidays) and freq.n == 1 and freq.rule_code in ("C", "cbh"):
         plain = type(freq)(**freq.kwds | {"holidays": None, "calendar": None})
     n_sampled = 5 * 168 if isinstance(freq, pd.offsets.BusinessHour) else 60
     sample = pd.date_range(wall, periods=n_sampled, freq=plain, unit=wall.unit)
@@ -135,7 +135,7 @@ def _clocks(ticks: np.ndarray, axis: TimeAxis) -> Iterator[pd.DatetimeTZDtype | 
             return len(times), times[0] != 0
 
         n_times = times_of_day(None)[0]
-        if n_times < axis.day // differences.min():
+        if n_times < axis.day // np.gcd.reduce(differences):  # not round the clock
             clocks = [pd.DatetimeTZDtype(axis.like.unit, zone) for zone in ZONES]
             if times_of_day(best := min(clocks, key=times_of_day))[0] < n_times:
                 yield best
@@ -150,25 +150,30 @@ def _approximate_grids(
         return
     single = differences[np.abs(differences - typical) < typical / 2].mean()
     estimate = (ticks[-1] - ticks[0]) / np.rint(differences / single).sum()
-    day = axis.day or 864 * 10**11
-    units = [day // n for n in (1, 24, 288, 1440, 86_400) if day % n == 0] if axis.day else []
-    units = sorted({*units, *(10**n for n in range(10))}, reverse=True)
-    # People choose round steps, so the roundest that holds all the times is the true one.
-    for step in dict.fromkeys(round(estimate / unit) * unit for unit in units):
-        if abs(step - estimate) > 0.1 * estimate:
-            continue
-        angles = np.exp(2j * np.pi * (ticks % step / step))
-        centre = round(np.angle(angles.mean()) / (2 * np.pi) * step)
-        offsets = (ticks - centre + step // 2) % step - step // 2
-        # The last rows set the phase, in case the series has moved for good.
-        latest = int(np.sort(offsets[-7:])[len(offsets[-7:]) // 2])
-        distances = np.abs(offsets - latest)
-        is_moved = step >= 5 * day and np.mean(differences % step == 0) >= 0.6
-        if distances.max() <= step * (0.45 if is_moved else 0.25 if len(ticks) >= 8 else 0.15):
+    of_clock = {axis.day // n for n in (1, 24, 288, 1440, 86_400) if axis.day % n == 0} - {0}
+    units = sorted(of_clock | {10**n for n in range(10)}, reverse=True)
+    steps = dict.fromkeys(round(estimate / unit) * unit for unit in units)
+    fits = [_distances(ticks, step) for step in steps if abs(step - estimate) <= 0.1 * estimate]
+    # People choose round times, so the roundest grid that fits about as well as any is the true one.
+    closest = min((distances.mean() for _, distances in fits), default=0)
+    for (step, phase), distances in fits:
+        is_moved = 0 < 5 * axis.day <= step and np.mean(differences % step == 0) >= 0.6
+        limit = step * (0.45 if is_moved else 0.25 if len(ticks) >= 8 else 0.15)
+        if distances.max() <= limit and (is_moved or distances.mean() <= 3 * closest or len(ticks) < 30):
             spread = 0 if is_moved else 2 * np.median(distances) + np.quantile(distances, 0.8)
-            rounded = (round((centre + latest) / unit) * unit for unit in units)
-            yield FixedGrid(step, next(p for p in rounded if abs(p - centre - latest) <= spread) % step)
+            rounded = (round(phase / unit) * unit for unit in units)
+            yield FixedGrid(step, next(p for p in rounded if abs(p - phase) <= spread) % step)
             return
+
+
+def _distances(ticks: np.ndarray, step: int) -> tuple[FixedGrid, np.ndarray]:
+    """The grid of this step, and how far each time is from it."""
+    angles = np.exp(2j * np.pi * (ticks % step / step))
+    centre = round(np.angle(angles.mean()) / (2 * np.pi) * step)
+    offsets = (ticks - centre + step // 2) % step - step // 2
+    # The last rows set the phase, in case the series has moved for good.
+    latest = int(np.sort(offsets[-7:])[len(offsets[-7:]) // 2])
+    return FixedGrid(step, (centre + latest) % step), np.abs(offsets - latest)
 
 
 def _one_a_day(ticks: np.ndarray, axis: TimeAxis) -> Reading | None:

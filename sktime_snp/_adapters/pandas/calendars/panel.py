@@ -42,7 +42,9 @@ def find_calendars(
             if calendar and _holds(calendar, ticks):
                 return calendar
         steps = np.unique(np.diff(ticks))[[0, -1]]
-        shortest, longest = pd.to_timedelta(steps / axis.day, "D").round("ms") if axis.day else steps
+        shortest, longest = (
+            pd.to_timedelta(steps / axis.day, "D").round("ms") if axis.day else steps
+        )
         raise ValueError(
             f"The times of {table.name(series)} are irregular: they are {shortest} to {longest} "
             "apart, on no calendar. Resample the data to one frequency."
@@ -92,9 +94,10 @@ def revised_calendar(
     ticks = np.union1d(old_ticks, new_ticks)
     reading = infer_calendar(ticks, old.axis)
     shifts = old.locate(new_ticks)[1]
-    if reading and (reading.calendar.grid.step == old.grid.step or len(old_ticks) < FEW_ROWS):
-        if np.isnan(shifts).any() or old.named_freq is None:
-            return _in_phase(others, [reading.calendar])[0]
+    is_alike = reading and abs(reading.calendar.grid.step / old.grid.step - 1) < 0.01
+    is_named = old.named_freq is not None and (shifts == 0).all()  # it may know holidays
+    if reading and (is_alike or len(old_ticks) < FEW_ROWS) and not is_named:
+        return _in_phase(others, [reading.calendar])[0]
     return replace(old, jitter=int(np.fmax.reduce(np.abs(shifts), initial=old.jitter)))
 
 
@@ -136,7 +139,11 @@ def _through(calendar: Calendar, ticks: np.ndarray) -> Calendar | None:
     elif isinstance(grid, MonthlyGrid):
         date = np.datetime64(wall // grid.day, "D").item()
         grid = MonthlyGrid(
-            (DayOfMonth(date.day),), grid.stride, (12 * (date.year - 1970) + date.month - 1) % grid.stride, wall % grid.day, grid.day
+            (DayOfMonth(date.day),),
+            grid.stride,
+            (12 * (date.year - 1970) + date.month - 1) % grid.stride,
+            wall % grid.day,
+            grid.day,
         )
     moved = Calendar(calendar.axis, grid, calendar.clock)
     return moved if (moved.locate(ticks)[1] == 0).all() else None
