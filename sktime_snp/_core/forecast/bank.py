@@ -9,7 +9,7 @@ profile has d = its period. The width s is a multiple of the neuron's typical er
 ordinary error is followed in proportion and a wild one moves the state by rate * s at most.
 """
 
-# simd.py: 1a5b7f773692
+# simd.py: 8ed3ab3a4ab4
 
 from typing import Any, NamedTuple
 
@@ -17,10 +17,17 @@ import numpy as np
 
 from sktime_snp._core.forecast.neurons import CYCLE, LOCAL, LONG, SHORT, SOFT, ZERO, Neurons
 from sktime_snp._utils.compiled import inner_kernel, kernel
-from sktime_snp._utils.simd import LANES, aligned_zeros, load, store, tanh, where_at_least
-from sktime_snp._utils.simd import maximum
-from sktime_snp._utils.simd import minimum
-from sktime_snp._utils.simd import broadcast
+from sktime_snp._utils.simd import (
+    LANES,
+    aligned_zeros,
+    broadcast,
+    load,
+    maximum,
+    minimum,
+    store,
+    tanh,
+    where_at_least,
+)
 
 N_GROUPS, N_PROFILES = 6, 7
 N_NEURONS = N_GROUPS * LANES

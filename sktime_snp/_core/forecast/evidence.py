@@ -4,8 +4,8 @@ A row is measured from a centre and in a scale of its own, so it does not depend
 units or on any other series. The layout of a row is part of the saved format.
 """
 
-# simd.py: 1a5b7f773692
-# bank.py: 0
+# simd.py: 8ed3ab3a4ab4
+# bank.py: 9d03ff28a6f5
 
 from typing import NamedTuple
 
@@ -41,10 +41,16 @@ from sktime_snp._core.forecast.bank import (
 )
 from sktime_snp._core.forecast.neurons import Neurons
 from sktime_snp._utils.compiled import inner_kernel, kernel
-from sktime_snp._utils.simd import LANES, aligned_zeros, load, store, where_at_least
-from sktime_snp._utils.simd import maximum
-from sktime_snp._utils.simd import minimum
-from sktime_snp._utils.simd import broadcast
+from sktime_snp._utils.simd import (
+    LANES,
+    aligned_zeros,
+    broadcast,
+    load,
+    maximum,
+    minimum,
+    store,
+    where_at_least,
+)
 
 #: A row has features of the series, and then these blocks of one value for each neuron.
 N_SERIES_FEATURES = 96

@@ -1,6 +1,6 @@
 """MultiSNP's kernel: 16 delayed reservoirs in each vector, and their spike statistics."""
 
-# simd.py: bbddb147535b
+# simd.py: 8ed3ab3a4ab4
 # input_filters.py: 4ed7d12db4a3
 
 from typing import Any

@@ -55,8 +55,14 @@ class Forecaster:
         """Its weight at each step and column, on average over the series."""
         if self.blend is None or self.expert is None:
             return np.zeros((self.horizon, self.n_columns))
-        steps, weights = np.arange(self.horizon), self.blend.experts[-1].own[0].mean(0, keepdims=True)
-        return across_steps(weights, self.blend.probes, steps[None])[0] * (steps < self.blend.inputs.horizon)[:, None]
+        steps, weights = (
+            np.arange(self.horizon),
+            self.blend.experts[-1].own[0].mean(0, keepdims=True),
+        )
+        return (
+            across_steps(weights, self.blend.probes, steps[None])[0]
+            * (steps < self.blend.inputs.horizon)[:, None]
+        )
 
     def last_origins(self, panel: Panel) -> Origins:
         """What the experts read at the end of a panel's first series."""

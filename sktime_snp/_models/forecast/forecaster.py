@@ -106,23 +106,40 @@ class ForecastModel(Model):
         if pretrained is not None:
             # An update keeps what was pretrained, until the new data is enough to replace it.
             next_adaptation = max(pretrained.next_adaptation, GROWTH * lengths.sum())
-            forecaster = replace(pretrained, horizon=horizon, calendar_periods=periods, next_adaptation=next_adaptation)
+            forecaster = replace(
+                pretrained,
+                horizon=horizon,
+                calendar_periods=periods,
+                next_adaptation=next_adaptation,
+            )
             return self._with_series(forecaster, panel, 0)
         if (longest := lengths.max()) < SHORTEST_SERIES:
             raise ValueError(f"y has {longest} steps, and a fit needs at least {SHORTEST_SERIES}.")
         n_held_out = held_out_sizes(lengths, horizon, self.validation_size)
         base = SmoothingForecaster(
-            default_neurons(), shipped_readout(), self._find_periods(panel, periods), self.non_negative
+            default_neurons(),
+            shipped_readout(),
+            self._find_periods(panel, periods),
+            self.non_negative,
         )
         if self.adapt:
             base = adapt(base, panel, horizon, rng, lengths if self.refit else lengths - n_held_out)
         window_length = self.window_length or default_window(lengths)
-        forecaster = Forecaster(base, horizon, periods, float(GROWTH * lengths.sum()), window_length)
+        forecaster = Forecaster(
+            base, horizon, periods, float(GROWTH * lengths.sum()), window_length
+        )
         if not (self.adapt and self._tries_experts(lengths)):
             return forecaster
         sizes = horizon, window_length, forecaster.periods[0]
         selection = Selection(
-            forecaster.predictor, panel, sizes, n_held_out, self.refit, self._expert_budget, rng, self.n_jobs
+            forecaster.predictor,
+            panel,
+            sizes,
+            n_held_out,
+            self.refit,
+            self._expert_budget,
+            rng,
+            self.n_jobs,
         )
         self._fit_experts(selection, rng)
         return replace(forecaster, blend=selection.blend())
@@ -135,21 +152,34 @@ class ForecastModel(Model):
         """Train experts, and admit to `selection` those that help."""
         raise NotImplementedError
 
-    def _update_forecaster(self, forecaster: AnyForecaster, panel: Panel, update_params: bool) -> AnyForecaster:
+    def _update_forecaster(
+        self, forecaster: AnyForecaster, panel: Panel, update_params: bool
+    ) -> AnyForecaster:
         """Take in a panel that has grown, by rows or by series at its end."""
         if isinstance(forecaster, Format1Forecaster):
             return forecaster.with_series(panel, len(forecaster.scales))
         if update_params and panel.lengths.sum() >= forecaster.next_adaptation:
             return self._fit_forecaster(panel, forecaster.horizon, forecaster.calendar_periods)
         n_known = len(forecaster.base.periods)
-        return self._with_series(forecaster, panel, n_known) if len(panel.series) > n_known else forecaster
+        return (
+            self._with_series(forecaster, panel, n_known)
+            if len(panel.series) > n_known
+            else forecaster
+        )
 
     def _with_series(self, forecaster: Forecaster, panel: Panel, n_kept: int) -> Forecaster:
         """Measure the panel's series after the first `n_kept`, and keep all that was trained."""
         new = Panel(panel.series[n_kept:], panel.offsets[n_kept:])
-        periods = [forecaster.base.periods[:n_kept], self._find_periods(new, forecaster.calendar_periods)]
-        forecaster = replace(forecaster, base=replace(forecaster.base, periods=np.concatenate(periods)))
-        blend = forecaster.blend and forecaster.blend.with_series(panel, n_kept, forecaster.predictor, self.n_jobs)
+        periods = [
+            forecaster.base.periods[:n_kept],
+            self._find_periods(new, forecaster.calendar_periods),
+        ]
+        forecaster = replace(
+            forecaster, base=replace(forecaster.base, periods=np.concatenate(periods))
+        )
+        blend = forecaster.blend and forecaster.blend.with_series(
+            panel, n_kept, forecaster.predictor, self.n_jobs
+        )
         return replace(forecaster, blend=blend)
 
     def _keep(self, forecaster: AnyForecaster) -> None:

@@ -6,7 +6,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from sktime_snp._core.forecast.experts.reservoir import LONGEST_LAG, ColumnModel, ReservoirExpert, find_drivers
+from sktime_snp._core.forecast.experts.reservoir import (
+    LONGEST_LAG,
+    ColumnModel,
+    ReservoirExpert,
+    find_drivers,
+)
 from sktime_snp._core.forecast.experts.selection import FEWEST_TO_JUDGE, Selection, typical_length
 from sktime_snp._core.forecast.format_1.migration import reservoir_expert
 from sktime_snp._models.base import parameter
@@ -56,12 +61,19 @@ class NSNPForecastModel(ForecastModel):
         for column, drivers in enumerate(find_drivers(train)):
             if len(train_of[column]) < FEWEST_TO_JUDGE:
                 continue
-            columns, features = np.append(column, drivers[drivers < n_columns]), drivers[drivers >= n_columns]
+            columns, features = (
+                np.append(column, drivers[drivers < n_columns]),
+                drivers[drivers >= n_columns],
+            )
             n_lags = int(np.clip(len(train_of[column]) // (6 * (len(drivers) + 1)), 2, LONGEST_LAG))
             node = draw(min(PILOT_UNITS, self.n_units), PILOT_SETTING, len(drivers) + 1)
-            pilots[column] = pilot = ColumnModel(column, columns, features - n_columns, n_lags, node)
+            pilots[column] = pilot = ColumnModel(
+                column, columns, features - n_columns, n_lags, node
+            )
             sample = pilot.whole_spans(train_of[column], PILOT_ORIGINS)
-            forecasts[column::n_columns] = pilot.validated(sample, valid[column::n_columns], steps)[2]
+            forecasts[column::n_columns] = pilot.validated(sample, valid[column::n_columns], steps)[
+                2
+            ]
         promising = np.flatnonzero(selection.gains(forecasts).max(0) > PILOT_GAIN)
         fraction = min(FULL_SIZE_COLUMNS / max(len(promising), 1), 1)
         n_units = min(max(int(self.n_units * fraction**0.5), PILOT_UNITS), self.n_units)

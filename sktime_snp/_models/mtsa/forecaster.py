@@ -112,7 +112,9 @@ class MTSASNNForecastModel(MTSAModel, ForecastModel):
     @classmethod
     def _migrate_expert(cls, state: State) -> NetworkExpert:
         removed = state["linear_"]["periods"][state["main_profile_"]] if state["linear_path"] else 1
-        return NetworkExpert(state["network_"], state["history_"], WindowReader(int(state["sp_"]), int(removed)))
+        return NetworkExpert(
+            state["network_"], state["history_"], WindowReader(int(state["sp_"]), int(removed))
+        )
 
     def activity(self, y: Any, exog: Any = None) -> "Activity":
         """Return the network's spikes, subbands and modality weights at the end of `y`.
@@ -128,4 +130,6 @@ class MTSASNNForecastModel(MTSAModel, ForecastModel):
             raise ValueError(f"y has {y.shape[1]} columns, but the model was fitted on {n_fitted}.")
         x = np.empty((0, 0)) if exog is None else np.asarray(exog, float).reshape(len(exog), -1)
         panel = Panel([y], np.zeros(1, int), None if exog is None else [x], (0,) * x.shape[1])
-        return network.activity(expert.reader.over(self.forecaster_.last_origins(panel))(slice(None)))
+        return network.activity(
+            expert.reader.over(self.forecaster_.last_origins(panel))(slice(None))
+        )

@@ -67,26 +67,43 @@ class Blend:
             if not own[0, series_index].any():
                 continue
             forecasts = self.inputs.in_units(expert.predict(origins), origins, series_index)
-            forecasts = np.take_along_axis(forecasts, np.minimum(steps, origins.horizon - 1)[..., None], 1)
+            forecasts = np.take_along_axis(
+                forecasts, np.minimum(steps, origins.horizon - 1)[..., None], 1
+            )
             is_used = (steps < origins.horizon)[..., None] & ~np.isnan(forecasts)
             weights = across_steps(own[0, series_index], self.probes, steps)
             mean[used] += np.where(is_used, weights * (forecasts - mean[used]), 0.0)
             log_stretch = across_steps(np.log(own[1, series_index] + 1e-12), self.probes, steps)
             stretch[used] *= np.exp(is_used * log_stretch)
-        return forecast.shifted(mean - before + (1 - stretch) * (before - forecast.location), stretch)
+        return forecast.shifted(
+            mean - before + (1 - stretch) * (before - forecast.location), stretch
+        )
 
-    def with_series(self, panel: Panel, n_kept: int, predictor: Predictor, n_jobs: int | None) -> "Blend":
+    def with_series(
+        self, panel: Panel, n_kept: int, predictor: Predictor, n_jobs: int | None
+    ) -> "Blend | None":
         """Measure and weigh the panel's series after the first `n_kept`. No expert is trained."""
-        inputs, n_new = self.inputs.with_series(panel.series[n_kept:], n_kept), len(panel.series) - n_kept
+        if self.inputs.covariates and self.inputs.covariates.n_covariates != len(
+            panel.n_categories
+        ):
+            return None  # the experts were trained on other covariates
+        inputs, n_new = (
+            self.inputs.with_series(panel.series[n_kept:], n_kept),
+            len(panel.series) - n_kept,
+        )
         experts = [
-            each._replace(own=np.concatenate([each.own[:, :n_kept], each.common.repeat(n_new, 1)], 1))
+            each._replace(
+                own=np.concatenate([each.own[:, :n_kept], each.common.repeat(n_new, 1)], 1)
+            )
             for each in self.experts
         ]
         blend = replace(self, inputs=inputs, experts=experts)
         blend.weigh(panel, np.arange(n_kept, len(panel.series)), predictor, n_jobs)
         return blend
 
-    def weigh(self, panel: Panel, series: np.ndarray, predictor: Predictor, n_jobs: int | None) -> None:
+    def weigh(
+        self, panel: Panel, series: np.ndarray, predictor: Predictor, n_jobs: int | None
+    ) -> None:
         """Set the weights of series that the experts were not trained on, from their last third."""
         if all(each.is_fixed or not each.common[0].any() for each in self.experts):
             return
@@ -94,7 +111,9 @@ class Blend:
         series, rng = series[lengths[series] >= 3 * ORIGINS_A_TRACK // 2], np.random.default_rng(0)
         for chosen in (series[start : start + size] for start in range(0, len(series), size)):
             cuts = lengths[chosen] - np.minimum(lengths[chosen] // 3, 2048)
-            held_out = Validation.of(predictor, panel, chosen, cuts, ORIGINS_A_TRACK, self.inputs.horizon, rng, n_jobs)
+            held_out = Validation.of(
+                predictor, panel, chosen, cuts, ORIGINS_A_TRACK, self.inputs.horizon, rng, n_jobs
+            )
             origins = self.inputs.origins(panel, held_out.series_index, held_out.n_observed)
             for expert, common, own, is_fixed in self.experts:
                 forecasts = expert.predict(origins)[:, self.probes]

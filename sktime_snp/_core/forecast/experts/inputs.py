@@ -42,7 +42,9 @@ class CovariateScales:
         table = table.clip(table.quantile(0.005), table.quantile(0.995), axis=1)
         # A feature that never varied has no known effect, whatever it does later.
         scale = table.std(ddof=0).where(table.max() > table.min(), np.inf)
-        return cls(source, category, table.mean().fillna(0.0).to_numpy(), scale.to_numpy(), rows.shape[1])
+        return cls(
+            source, category, table.mean().fillna(0.0).to_numpy(), scale.to_numpy(), rows.shape[1]
+        )
 
     def read(self, panel: Panel, series: int) -> np.ndarray:
         if panel.covariates is None or len(panel.n_categories) != self.n_covariates:
@@ -94,11 +96,17 @@ class ExpertInputs:
     ) -> Windows:
         """Lay out these stretches of these series."""
         series, exog = [], []
-        for i, begin, end in zip(series_index.tolist(), begins.tolist(), ends.tolist(), strict=True):
+        for i, begin, end in zip(
+            series_index.tolist(), begins.tolist(), ends.tolist(), strict=True
+        ):
             y, (centre, scale, low, high) = panel.series[i][begin:end], self.ranges[i]
             series.append(np.where((low <= y) & (y <= high), (y - centre) / scale, np.nan))
             if self.covariates:
-                exog.append(self.covariates.features(self.covariates.read(panel, i)[begin:], len(y) + self.horizon))
+                exog.append(
+                    self.covariates.features(
+                        self.covariates.read(panel, i)[begin:], len(y) + self.horizon
+                    )
+                )
         return Windows.over(PaddedTracks.of(series, self.horizon, exog or None), self.window_length)
 
     def origins(self, panel: Panel, series_index: np.ndarray, n_observed: np.ndarray) -> Origins:
@@ -112,11 +120,15 @@ class ExpertInputs:
         rows = windows.tracks.rows_at(place, n_observed - begins)
         return Origins(windows, rows, windows.tracks.lengths)
 
-    def in_units(self, forecasts: np.ndarray, origins: Origins, series_index: np.ndarray) -> np.ndarray:
+    def in_units(
+        self, forecasts: np.ndarray, origins: Origins, series_index: np.ndarray
+    ) -> np.ndarray:
         """Turn an expert's (origins * columns, steps) into (origins, steps, columns)."""
         tracks = origins.windows.tracks
         is_known = ~np.isnan(tracks.values[origins.rows, None]) & (origins.volatility > 0)
-        forecasts = np.where(is_known, forecasts, np.nan).reshape(len(series_index), tracks.n_columns, -1)
+        forecasts = np.where(is_known, forecasts, np.nan).reshape(
+            len(series_index), tracks.n_columns, -1
+        )
         centre, scale, low, high = self.ranges[series_index, :, None].swapaxes(0, 1)
         return np.clip(centre + scale * forecasts.swapaxes(1, 2), low, high)
 
@@ -125,7 +137,9 @@ def _measure(y: np.ndarray) -> np.ndarray:
     """The range is the one that several values reach, and as much again on each side."""
     ordered, counts = np.sort(y, axis=0), np.maximum((~np.isnan(y)).sum(0), 1)
     spare = np.minimum(counts // 24, 2 + counts // 200)
-    low, centre, high = np.take_along_axis(ordered, np.array([spare, counts // 2, counts - 1 - spare]), 0)
+    low, centre, high = np.take_along_axis(
+        ordered, np.array([spare, counts // 2, counts - 1 - spare]), 0
+    )
     extent = np.where(high > low, high - low, 1.0)
     unit = np.nan_to_num((np.clip(y, low, high) - centre) / extent)
     std = np.sqrt(np.maximum((unit**2).sum(0) / counts - (unit.sum(0) / counts) ** 2, 0))

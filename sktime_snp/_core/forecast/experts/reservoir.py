@@ -67,7 +67,11 @@ class ColumnModel:
         losses = np.nansum((forecasts - valid.targets(steps)[:, None]) ** 2, axis=0) + 1e-300
         # Of nearly equal penalties the largest is the safest.
         best = len(PENALTIES) - 1 - (losses <= 1.02 * losses.min(0))[::-1].argmax(0)
-        return np.log(losses.min(0)).mean(), PENALTIES[best], forecasts[:, best, np.arange(len(steps))]
+        return (
+            np.log(losses.min(0)).mean(),
+            PENALTIES[best],
+            forecasts[:, best, np.arange(len(steps))],
+        )
 
     def fitted(self, train: Origins, penalties: np.ndarray) -> "ColumnModel":
         """Fit every step, with the states under its penalty."""
@@ -80,10 +84,15 @@ class ColumnModel:
         kept = order[: np.searchsorted(np.cumsum([len(spans[i]) for i in order]), count) + 1]
         return origins[np.sort(np.concatenate([spans[i] for i in kept]))]
 
-    def problems(self, origins: Origins, steps: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def problems(
+        self, origins: Origins, steps: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield each span's features, and the changes ahead."""
         for part in map(origins.__getitem__, self._spans(origins)):
-            yield self._features(part)[0], part.targets(steps) - part.windows.filled[part.rows, None]
+            yield (
+                self._features(part)[0],
+                part.targets(steps) - part.windows.filled[part.rows, None],
+            )
 
     def _with(self, weights: np.ndarray, train: Origins) -> "ColumnModel":
         tracks = train.windows.tracks
@@ -107,9 +116,13 @@ class ColumnModel:
         times = origins.rows - tracks.starts[track]
         begin = max(times[0] // self.span * self.span - self.warm_up, 0)
         steps = np.arange(begin, times.max() + 1)
-        inputs = origins.windows.filled[steps[:, None] + tracks.starts[track - self.column + self.columns]]
+        inputs = origins.windows.filled[
+            steps[:, None] + tracks.starts[track - self.column + self.columns]
+        ]
         if len(self.features) and tracks.exog:  # their next values are known at the origin
-            inputs = np.hstack([inputs, tracks.exog[track // tracks.n_columns][steps + 1][:, self.features]])
+            inputs = np.hstack(
+                [inputs, tracks.exog[track // tracks.n_columns][steps + 1][:, self.features]]
+            )
         states = run_series(reservoir, inputs, np.zeros(len(reservoir.bias)))[times - begin]
         states *= 1 - reservoir.alpha
         recent = inputs[np.maximum(times[:, None] - begin - np.arange(self.n_lags), 0)]
@@ -137,10 +150,15 @@ class _Ridge:
 
     def __init__(self, model: ColumnModel, train: Origins, steps: np.ndarray):
         gram, cross = moments(model.problems(train, steps))
-        gram, cross = gram / max(gram[0, 0], 1), cross / max(gram[0, 0], 1)  # the first feature is 1
+        gram, cross = (
+            gram / max(gram[0, 0], 1),
+            cross / max(gram[0, 0], 1),
+        )  # the first feature is 1
         n = 1 + model.n_lags * model.n_inputs
         window = gram[:n, :n] + 1e-3 / len(train) * np.eye(n)
-        self.alone, self.overlap = np.hsplit(np.linalg.solve(window, np.c_[cross[:n], gram[:n, n:]]), [len(steps)])
+        self.alone, self.overlap = np.hsplit(
+            np.linalg.solve(window, np.c_[cross[:n], gram[:n, n:]]), [len(steps)]
+        )
         sizes, self.basis = np.linalg.eigh(gram[n:, n:] - gram[n:, :n] @ self.overlap)
         self.sizes = np.maximum(sizes, 0)[:, None]
         self.projected = self.basis.T @ (cross[n:] - self.overlap.T @ cross[:n])
@@ -164,7 +182,9 @@ def find_drivers(train: Origins) -> list[np.ndarray]:
     for first in range(0, len(tracks.lengths), n_columns):
         steps = np.arange(train.ends[first])
         table = train.windows.filled[steps[:, None] + tracks.starts[first : first + n_columns]]
-        tables.append(np.c_[table, tracks.exog[first // n_columns][steps + 1]] if tracks.exog else table)
+        tables.append(
+            np.c_[table, tracks.exog[first // n_columns][steps + 1]] if tracks.exog else table
+        )
     table = np.vstack(tables)[-int(np.clip(2e9 / n_inputs / n_columns / LONGEST_LAG, 256, 4096)) :]
     table = (table - table.mean(0)).astype(np.float32)
     persistence = (table[1:] * table[:-1]).sum(0) / ((table**2).sum(0) + 1e-12)

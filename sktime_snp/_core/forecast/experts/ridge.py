@@ -28,10 +28,14 @@ class RidgeExpert:
 
     def predict(self, origins: Origins) -> np.ndarray:
         parts = map(_features, origins.less_season(self.period).chunks())
-        return np.vstack([features @ self.weights + base[:, self.steps] for features, base in parts])
+        return np.vstack(
+            [features @ self.weights + base[:, self.steps] for features, base in parts]
+        )
 
 
-def choose_penalties(train: Origins, valid: Origins, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def choose_penalties(
+    train: Origins, valid: Origins, steps: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Return the best penalty at each of `steps`, and its forecasts of `valid`."""
     gram, cross = _moments(train.sample(TRIAL_ROWS), steps)
     trials = np.hstack([_solve(gram, cross, penalty) for penalty in PENALTIES])
@@ -79,5 +83,7 @@ def _solve(gram: np.ndarray, cross: np.ndarray, penalty: float) -> np.ndarray:
     length = len(gram)
     lags = np.arange(length, 0, -1) / length
     penalised = gram + np.diag(penalty * max(np.trace(gram) / length, 1e-12) * lags**2)
-    weights = linalg.cho_solve(linalg.cho_factor(penalised, check_finite=False), cross, check_finite=False)
+    weights = linalg.cho_solve(
+        linalg.cho_factor(penalised, check_finite=False), cross, check_finite=False
+    )
     return np.vstack([weights + (1 - weights.sum(0)) / length, np.zeros(cross.shape[1])])

@@ -26,7 +26,11 @@ def held_out_sizes(lengths: np.ndarray, horizon: int, validation_size: float | N
     if validation_size is None:
         fraction = max(0.25, min(1.5 * horizon / lengths.max(), 0.5))
         return np.round(fraction * lengths).astype(int)
-    sizes = validation_size if isinstance(validation_size, Integral) else np.ceil(validation_size * lengths)
+    sizes = (
+        validation_size
+        if isinstance(validation_size, Integral)
+        else np.ceil(validation_size * lengths)
+    )
     if (lengths - sizes).max() < 3:
         raise ValueError(
             f"validation_size={validation_size} leaves fewer than 3 of the {lengths.max()} steps "
@@ -65,7 +69,9 @@ class Selection:
         cuts = np.maximum(lengths - n_held_out, 1)
         begins = np.maximum(cuts - np.clip(budget[1] // n_columns, 2048, 49_152), 0)
         # The longest series comes first, so that there is always something to train on.
-        order = np.lexsort((rng.random(len(lengths)), cuts < cuts.max(), cuts < typical_length(cuts) // 2))
+        order = np.lexsort(
+            (rng.random(len(lengths)), cuts < cuts.max(), cuts < typical_length(cuts) // 2)
+        )
         count = np.searchsorted(np.cumsum((lengths - begins)[order]) * n_columns, budget[1]) + 1
         self.chosen = chosen = np.sort(order[: min(count, budget[0])])
         horizon = min(sizes[0], LONGEST_HORIZON, max(cuts.max() // 2, 1), max(n_held_out.max(), 1))
@@ -84,18 +90,26 @@ class Selection:
         self.final = self._before((lengths - begins)[chosen]) if refit else self.train
         n_origins = int(np.clip(HELD_OUT_ROWS // n_columns, FEWEST_TO_JUDGE, HELD_OUT_ORIGINS))
         n_origins = max(-(-n_origins // len(chosen)), 12)
-        self.held_out = Validation.of(predictor, panel, chosen, cuts[chosen], n_origins, horizon, rng, n_jobs)
+        self.held_out = Validation.of(
+            predictor, panel, chosen, cuts[chosen], n_origins, horizon, rng, n_jobs
+        )
         series_index, tracks = self.held_out.series_index, self.windows.tracks
-        rows = tracks.rows_at(np.searchsorted(chosen, series_index), self.held_out.n_observed - begins[series_index])
+        rows = tracks.rows_at(
+            np.searchsorted(chosen, series_index), self.held_out.n_observed - begins[series_index]
+        )
         #: The held-out origins that are judged, and all of them.
         self.valid = Origins(self.windows, rows, tracks.lengths)
-        self.all_valid = Origins(self.windows, tracks.rows_between(self.train.ends, tracks.lengths), tracks.lengths)
+        self.all_valid = Origins(
+            self.windows, tracks.rows_between(self.train.ends, tracks.lengths), tracks.lengths
+        )
         self.steps = self.held_out.steps
         self.experts: list[WeightedExpert] = []
 
     @property
     def can_judge(self) -> bool:
-        return min(len(self.train), len(self.all_valid)) >= FEWEST_TO_JUDGE * self.panel.n_columns ** 0.5
+        return (
+            min(len(self.train), len(self.all_valid)) >= FEWEST_TO_JUDGE * self.panel.n_columns**0.5
+        )
 
     def gains(self, forecasts: np.ndarray) -> np.ndarray:
         """The fraction of squared error, (steps, columns), that forecasts of `valid` would save."""
@@ -113,7 +127,9 @@ class Selection:
     def try_ridge(self) -> None:
         period = self.inputs.period
         train = self.train.less_season(period)
-        valid, final = (Origins(train.windows, each.rows, each.ends) for each in (self.valid, self.final))
+        valid, final = (
+            Origins(train.windows, each.rows, each.ends) for each in (self.valid, self.final)
+        )
         penalties, forecasts = ridge.choose_penalties(train, valid, self.steps)
         if self.gains(forecasts).max() > LEAST_GAIN:
             self.admit(ridge.fit_ridge(final, penalties[self.nearest_probes()]), forecasts)

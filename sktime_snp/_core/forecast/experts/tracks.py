@@ -39,7 +39,9 @@ class PaddedTracks:
             block = values[starts[i * n_columns] : starts[(i + 1) * n_columns]]
             block.reshape(n_columns, -1)[:, : len(y)] = y.T
         volatility, std, slope, firsts = _running_statistics(values, starts)
-        return cls(values, volatility, std, slope, starts, firsts, lengths, exog, n_columns, horizon)
+        return cls(
+            values, volatility, std, slope, starts, firsts, lengths, exog, n_columns, horizon
+        )
 
     def rows_at(self, series_index: np.ndarray, n_observed: np.ndarray) -> np.ndarray:
         """Return the rows of these origins, with each one's columns together."""

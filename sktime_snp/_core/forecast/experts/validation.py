@@ -48,20 +48,28 @@ class Validation:
         edges = [(rank + k) * sizes[place] // counts[place] for k in (0, 1)]
         series_index, n_observed = chosen[place], cuts[place] + rng.integers(*edges)
         truth = np.full((len(place), len(steps), panel.n_columns), np.nan)
-        for i, origins in zip(chosen, np.split(np.arange(len(place)), np.cumsum(counts)), strict=False):
+        for i, origins in zip(
+            chosen, np.split(np.arange(len(place)), np.cumsum(counts)), strict=False
+        ):
             y, targets = panel.series[i], n_observed[origins, None] + steps
-            truth[origins] = np.where((targets < len(y))[..., None], y.take(targets, 0, mode="clip"), np.nan)
+            truth[origins] = np.where(
+                (targets < len(y))[..., None], y.take(targets, 0, mode="clip"), np.nan
+            )
         mean = std = truth
         if len(place):
             forecast = predictor.forecast(panel, series_index, n_observed, steps + 1, n_jobs)
             mean, std = forecast.mean(), np.sqrt(forecast.variance())
-        return cls(series_index, n_observed, rank * N_BLOCKS // counts[place], steps, truth, mean, std)
+        return cls(
+            series_index, n_observed, rank * N_BLOCKS // counts[place], steps, truth, mean, std
+        )
 
     def gains(self, forecasts: np.ndarray) -> np.ndarray:
         """The fraction of the squared error that an expert would save, (steps, columns)."""
         errors, differences = self._standardised(forecasts)
         weights = _column_weights(*self._sums(errors, differences, np.zeros(len(errors), int), 1))
-        return 1 - (((errors - weights * differences) ** 2).sum(0) + 1e-12) / ((errors**2).sum(0) + 1e-12)
+        return 1 - (((errors - weights * differences) ** 2).sum(0) + 1e-12) / (
+            (errors**2).sum(0) + 1e-12
+        )
 
     def common(self, forecasts: np.ndarray, weight: float | None = None) -> np.ndarray:
         """Return what an expert earns over all series, or what goes with a given `weight`."""
@@ -70,11 +78,16 @@ class Validation:
         weights = weights if weight is None else np.full_like(weights, weight)
         stretch = np.ones_like(weights)
         if len(errors) >= N_BLOCKS:
-            before, after = (np.quantile(np.abs(e), 0.8, axis=0) for e in (errors, errors - weights * differences))
+            before, after = (
+                np.quantile(np.abs(e), 0.8, axis=0)
+                for e in (errors, errors - weights * differences)
+            )
             np.divide(after, before, out=stretch, where=before > 0)
         return np.array([weights, stretch])[:, None]
 
-    def admit(self, forecasts: np.ndarray, common: np.ndarray, series: np.ndarray, is_fixed: bool) -> np.ndarray:
+    def admit(
+        self, forecasts: np.ndarray, common: np.ndarray, series: np.ndarray, is_fixed: bool
+    ) -> np.ndarray:
         """Return the weighting of each of the sorted `series`, and blend the expert into `mean`.
 
         A series departs from the common weight on its own evidence, more readily downwards.
@@ -114,7 +127,9 @@ def probe_steps(horizon: int) -> np.ndarray:
 def across_steps(values: np.ndarray, probes: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """Interpolate (origins, probes, columns) in the logarithm of `steps`, (origins, steps)."""
     place = np.interp(np.log1p(steps), np.log1p(probes), np.arange(len(probes)))[..., None]
-    low, high = (np.take_along_axis(values, end(place).astype(int), 1) for end in (np.floor, np.ceil))
+    low, high = (
+        np.take_along_axis(values, end(place).astype(int), 1) for end in (np.floor, np.ceil)
+    )
     return low + place % 1 * (high - low)
 
 
@@ -137,5 +152,9 @@ def _steady_ratio(gain: np.ndarray, size: np.ndarray, z: np.ndarray | float) -> 
     """
     n_blocks, total = (size > 0).sum(0), np.maximum(size.sum(0), 1e-100)
     ratio = gain.sum(0) / total
-    variance = np.square((gain - ratio * size) / total).sum(0) * n_blocks / np.maximum(n_blocks - 1, 1)
-    return ratio * np.maximum(1 - z**2 * variance / np.maximum(ratio**2, 1e-100), 0) * (n_blocks >= 3)
+    variance = (
+        np.square((gain - ratio * size) / total).sum(0) * n_blocks / np.maximum(n_blocks - 1, 1)
+    )
+    return (
+        ratio * np.maximum(1 - z**2 * variance / np.maximum(ratio**2, 1e-100), 0) * (n_blocks >= 3)
+    )

@@ -64,15 +64,23 @@ class Format1Forecaster:
         """Measure the scales and effects of the panel's series after the first `n_kept`."""
         if n_kept == len(panel.series):
             return self
+        if panel.covariates is not None and not self.covariates:
+            raise ValueError(
+                "This model was pretrained by version 0.1.0 without X. Pretrain a new one."
+            )
         new, scales = range(n_kept, len(panel.series)), [*self.scales[:n_kept]]
         for y in panel.series[n_kept:]:
             centre = np.nanquantile(y, 0.5, axis=0, method="higher")
-            scales.append(np.array([centre, np.where((std := np.nanstd(y - centre, 0)) > 0, std, 1.0)]))
+            scales.append(
+                np.array([centre, np.where((std := np.nanstd(y - centre, 0)) > 0, std, 1.0)])
+            )
         effects = self.effects
         if self.covariates:
             series = [(panel.series[i] - scales[i][0]) / scales[i][1] for i in new]
             exog = [self._features(panel, i, len(panel.series[i])) for i in new]
-            effects = np.concatenate([effects[:n_kept], fit_effects(series, exog, self.n_lags, self.shared_effects)])
+            effects = np.concatenate(
+                [effects[:n_kept], fit_effects(series, exog, self.n_lags, self.shared_effects)]
+            )
         return replace(self, scales=np.array(scales), effects=effects)
 
     def forecast(
@@ -92,10 +100,18 @@ class Format1Forecaster:
         centre, scale = self.scales[series_index, :, None].swapaxes(0, 1)
         farthest = np.abs(mean - centre).max(1, keepdims=True)
         while (done := mean.shape[1]) < n_steps:
-            longer = [np.vstack([series[i][:n], ahead]) for i, n, ahead in zip(place, n_observed, mean, strict=True)]
+            longer = [
+                np.vstack([series[i][:n], ahead])
+                for i, n, ahead in zip(place, n_observed, mean, strict=True)
+            ]
             # Feedback can explode, so it may grow no faster than a steep straight line.
-            reach = self.steepest + (farthest + self.steepest * volatility * (done + self.horizon)) / scale
-            more = self._direct(panel, longer, series_index, np.arange(len(longer)), n_observed + done, reach)
+            reach = (
+                self.steepest
+                + (farthest + self.steepest * volatility * (done + self.horizon)) / scale
+            )
+            more = self._direct(
+                panel, longer, series_index, np.arange(len(longer)), n_observed + done, reach
+            )
             mean = np.concatenate([mean, more[0]], axis=1)
         mean = np.where(has_history, np.take_along_axis(mean, table[..., None], 1), np.nan)
         growth, fitted = self._error_growth(n_steps), np.minimum(table, self.horizon - 1)
@@ -116,23 +132,39 @@ class Format1Forecaster:
         steps: int,
         n_jobs: int | None = 1,
     ) -> Components:
-        raise ValueError("A model that was saved by version 0.1.0 has no explanations. Fit it again.")
+        raise ValueError(
+            "A model that was saved by version 0.1.0 has no explanations. Fit it again."
+        )
 
     def last_origins(self, panel: Panel) -> Origins:
         first = np.zeros(1, int)
         return self._origins(panel, panel.series[:1], first, first, panel.lengths[:1])[0]
 
     def _origins(
-        self, panel: Panel, series: Arrays, index: np.ndarray, place: np.ndarray, n_observed: np.ndarray
+        self,
+        panel: Panel,
+        series: Arrays,
+        index: np.ndarray,
+        place: np.ndarray,
+        n_observed: np.ndarray,
     ) -> tuple[Origins, np.ndarray | float]:
         """Return the problems of `series[place]`, which continue series `index`, and their effects."""
-        series = [(y - self.scales[i, 0]) / self.scales[i, 1] for y, i in zip(series, index, strict=True)]
+        series = [
+            (y - self.scales[i, 0]) / self.scales[i, 1] for y, i in zip(series, index, strict=True)
+        ]
         exog, ahead = None, 0.0
         if self.covariates:
-            exog = [self._features(panel, i, len(y) + self.horizon) for y, i in zip(series, index, strict=True)]
-            effects = [lagged(x, self.n_lags) @ self.effects[i] for x, i in zip(exog, index, strict=True)]
+            exog = [
+                self._features(panel, i, len(y) + self.horizon)
+                for y, i in zip(series, index, strict=True)
+            ]
+            effects = [
+                lagged(x, self.n_lags) @ self.effects[i] for x, i in zip(exog, index, strict=True)
+            ]
             series = [y - effect[: len(y)] for y, effect in zip(series, effects, strict=True)]
-            ahead = np.array([effects[i][n : n + self.horizon] for i, n in zip(place, n_observed, strict=True)])
+            ahead = np.array(
+                [effects[i][n : n + self.horizon] for i, n in zip(place, n_observed, strict=True)]
+            )
         tracks = PaddedTracks.of(series, self.horizon, exog)
         windows = Windows.over(tracks, self.window_length)
         return Origins(windows, tracks.rows_at(place, n_observed), tracks.lengths), ahead
@@ -159,7 +191,9 @@ class Format1Forecaster:
             differences = np.nan_to_num(by_origin(self.expert.predict(origins)) - mean)
             mean += self.expert_weights * differences * (volatility > 0)
         centre, scale = self.scales[index[place], :, None].swapaxes(0, 1)
-        first_negative = np.array([np.where((y < 0).any(0), (y < 0).argmax(0), len(y)) for y in series])
+        first_negative = np.array(
+            [np.where((y < 0).any(0), (y < 0).argmax(0), len(y)) for y in series]
+        )
         floor = np.where(first_negative[place] < n_observed[:, None], -np.inf, 0.0)[:, None]
         mean = np.maximum(centre + scale * (np.clip(mean, -reach, reach) + effects), floor)
         return mean, scale * volatility, floor

@@ -24,7 +24,9 @@ def migrated(old: State, expert: Expert | None) -> State:
     weights = np.maximum(linear["shares"], 1e-100)
     ridges = [
         RidgeExpert(int(period), matrix / weight, steps)
-        for period, matrix, weight in zip(linear["periods"], linear["weights"], weights, strict=True)
+        for period, matrix, weight in zip(
+            linear["periods"], linear["weights"], weights, strict=True
+        )
     ]
     covariates, blank_codes = _covariates(old["encoding_"], exog) if exog else (None, np.empty(0))
     forecaster = Format1Forecaster(
@@ -56,13 +58,21 @@ def reservoir_expert(old: State) -> ReservoirExpert:
     for column in range(old["n_columns_"]):
         inputs = np.arange(len(weights)) if len(weights) > 1 else np.array([column])
         readout = weights[column % len(weights)]
-        models.append(ColumnModel(column, inputs, features, n_lags, old["reservoir_"], readout, bounds, 1024, 320))
+        models.append(
+            ColumnModel(
+                column, inputs, features, n_lags, old["reservoir_"], readout, bounds, 1024, 320
+            )
+        )
     return ReservoirExpert(models)
 
 
 def _covariates(encoding: Any, scales: State) -> tuple[CovariateScales, np.ndarray]:
     """Each category had a feature, but for the blank one that the encoding has gained."""
     blanks = [np.nan if each is None else len(each) - 1 for each in encoding.categories]
-    pairs = [(j, code) for j, n in enumerate(blanks) for code in ([-1] if np.isnan(n) else range(int(n)))]
+    pairs = [
+        (j, code) for j, n in enumerate(blanks) for code in ([-1] if np.isnan(n) else range(int(n)))
+    ]
     source, category = np.array(pairs).T
-    return CovariateScales(source, category, scales["centre"], scales["scale"], len(blanks), np.inf), np.array(blanks)
+    return CovariateScales(
+        source, category, scales["centre"], scales["scale"], len(blanks), np.inf
+    ), np.array(blanks)

@@ -19,12 +19,18 @@ EARLIEST = 0.35
 
 
 def adapt(
-    model: SmoothingForecaster, panel: Panel, horizon: int, rng: np.random.Generator, ends: np.ndarray | None = None
+    model: SmoothingForecaster,
+    panel: Panel,
+    horizon: int,
+    rng: np.random.Generator,
+    ends: np.ndarray | None = None,
 ) -> SmoothingForecaster:
     """Return the model with its readout trained further, by an amount that suits the data."""
     n_series = len(panel.series)
     chosen = np.sort(rng.choice(n_series, min(-(-MOST_TRACKS // panel.n_columns), n_series), False))
-    tracks = Tracks.of([panel.series[i][: None if ends is None else ends[i]][-STEPS_READ:] for i in chosen])
+    tracks = Tracks.of(
+        [panel.series[i][: None if ends is None else ends[i]][-STEPS_READ:] for i in chosen]
+    )
     lengths = np.diff(tracks.starts)
     sizes = np.where(lengths >= 8, lengths, 0)
     if sizes.sum() < FEWEST_VALUES:
