@@ -108,8 +108,8 @@ def _read_inputs(
 ) -> tuple[np.ndarray, float, float]:
     """Pass the series through the input neuron, which saturates beyond the range seen so far.
 
-    Each excess widens that range, and the value one period before counts as seen. So a shift or a
-    peak that recurs soon passes in full, and a lone glitch does not.
+    Each excess opens it up to three times wider for a while, and the value one period before
+    counts as seen. So a shift or a peak that recurs soon passes in full, and a lone glitch does not.
     """
     median, low, high = _starting_range(y[:n_starting])
     # Float32 would lose the variation of a series that is far from zero.
@@ -124,7 +124,7 @@ def _read_inputs(
     raw, filled = signals[RAW], signals[FILLED]
     low, high, zero = (low - offset) / unit, (high - offset) / unit, -offset / unit
     forgetting = 1 / max(256, 2 * long)
-    total = move = widest = 0.0
+    total = move = widest = opening = 0.0
     n_observed = zeros = 0
     for t in range(len(y)):
         x = wide = raw[t] = (y[t] - offset) / unit
@@ -140,9 +140,12 @@ def _read_inputs(
                         seen = min(x, raw[t - lag]) if x > seen else max(x, raw[t - lag])
                 extent = max(high - low, widest / 4) or abs(high - zero)
                 if extent > 0:
-                    extent *= 1 + 16 / n_observed
-                    wide = seen + widths[1] * extent * np.tanh((x - seen) / (widths[1] * extent))
-                    x = seen + widths[0] * extent * np.tanh((x - seen) / (widths[0] * extent))
+                    extent = max(extent * (1 + 16 / n_observed), opening)
+                    last = filled[t - 1] if t else (high + low) / 2
+                    opening = max(opening, min(abs(x - seen), 3 * extent))
+                    wide = _saturate(x, seen, last, widths[1] * extent)
+                    x = _saturate(x, seen, last, widths[0] * extent)
+            opening *= 63 / 64
             high = max(x, high + forgetting * (x - high))
             low = min(x, low + forgetting * (x - low))
             widest, zero, filled[t] = max(widest, high - low), min(zero, x), x
@@ -153,6 +156,13 @@ def _read_inputs(
         signals[HIGH, t], signals[LOW, t], signals[MOVE, t] = high, low, move
         signals[ZERO_LEVEL, t], signals[ZEROS, t], signals[N_OBSERVED, t] = zero, zeros, n_observed
     return signals, offset, unit
+
+
+@inner_kernel
+def _saturate(x: float, seen: float, last: float, width: float) -> float:
+    """Eq. 15 beyond `seen`, fading to the `last` input as the excess passes 1.5 widths."""
+    excess = (x - seen) / width
+    return last + (seen + width * np.tanh(excess) - last) / (1 + (excess / 1.5) ** 4)
 
 
 @kernel

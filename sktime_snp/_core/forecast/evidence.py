@@ -5,7 +5,7 @@ units or on any other series. The layout of a row is part of the saved format.
 """
 
 # simd.py: 8ed3ab3a4ab4
-# bank.py: 9d03ff28a6f5
+# bank.py: 15ff66609794
 
 from typing import NamedTuple
 
@@ -445,7 +445,6 @@ def _describe_series(
     for lag in range(min(6, t)):
         changes += abs(filled[t - lag] - filled[t - lag - 1])
     for value in (
-        (signals[RAW, t] - filled[t]) * per_scale,
         0.0 if np.isnan(wide) else (wide - filled[latest]) * per_scale,
         (signals[HIGH, t] - centre) * per_scale / 2,
         (signals[LOW, t] - centre) * per_scale / 2,

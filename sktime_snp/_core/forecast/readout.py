@@ -6,7 +6,8 @@ the distances between the quantiles. All values are in `evidence.squash`'s units
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from sktime_snp._utils.saving import saved_as
 _UPPER_LEVELS = np.array([0.6, 0.7, 0.8, 0.9, 0.95, 0.975, 0.99, 0.998])
 LEVELS = np.concatenate([1 - _UPPER_LEVELS[::-1], [0.5], _UPPER_LEVELS]).round(6)
 N_ERRORS = N_BLOCKS - ERROR
+SHIPPED_WEIGHTS = Path(__file__).with_name("readout.npz")
 
 
 @saved_as("forecast-readout")
@@ -46,6 +48,14 @@ class Readout:
         bias[N_NEURONS : N_NEURONS + N_ERRORS] = 1.5, 0.5, 0.5, 0.3, 0.2
         bias[-len(LEVELS) + 1 :] = np.log(np.abs(np.diff(np.log(LEVELS / (1 - LEVELS)))) * 0.7)
         return readout
+
+    @classmethod
+    def load(cls, path: Path) -> "Readout":
+        with np.load(path) as stored:
+            return cls(**stored)
+
+    def save(self, path: Path) -> None:
+        np.savez(path, weights=self.weights, sizes=self.sizes, levels=self.levels)
 
     def layers(self, vector: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         """View a vector of weights or gradients as each layer's matrix and bias."""
@@ -82,6 +92,13 @@ class Readout:
         """The tails weigh more, as their losses are small."""
         weights = np.minimum((4 * self.levels * (1 - self.levels)) ** -0.3, 3)
         return (2 * weights / weights.sum()).astype(np.float32)
+
+
+@cache
+def shipped_readout() -> Readout:
+    readout = Readout.load(SHIPPED_WEIGHTS)
+    readout.weights.flags.writeable = False  # every zero-shot model shares them
+    return readout
 
 
 class _Pass:

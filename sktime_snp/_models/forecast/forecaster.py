@@ -12,7 +12,7 @@ from sktime_snp._core.forecast.experts.selection import Selection, default_windo
 from sktime_snp._core.forecast.format_1.forecaster import Format1Forecaster
 from sktime_snp._core.forecast.format_1.migration import migrated
 from sktime_snp._core.forecast.learning.adaptation import adapt
-from sktime_snp._core.forecast.learning.pretrain import shipped_readout
+from sktime_snp._core.forecast.readout import shipped_readout
 from sktime_snp._core.forecast.neurons import default_neurons
 from sktime_snp._core.forecast.panel import Panel
 from sktime_snp._core.forecast.smoothing import SmoothingForecaster

@@ -48,7 +48,7 @@ def generate(rng: np.random.Generator) -> Generated:
         short = long = int(np.exp(rng.uniform(np.log(2), np.log(100))))
     n = int(np.exp(rng.uniform(np.log(calendar.shortest), np.log(calendar.longest))))
     draw = _Draw(rng, n + calendar.horizon, short, long)
-    values = draw.with_faults(draw.measured(draw.latent()))
+    values = draw.with_faults(draw.measured(draw.changing(draw.latent())))
     return Generated(values, short, long, calendar.horizon)
 
 
@@ -232,6 +232,16 @@ class _Draw:
             y += lfilter([1], [1, -rng.uniform(0, 0.9) * self.chance(0.5)], bursts)
         return (y - y.mean()) / (y.std() + 1e-9)
 
+    def changing(self, y: np.ndarray) -> np.ndarray:
+        """Sometimes let another process take over in part, for good or for a while."""
+        if not self.chance(0.2):
+            return y
+        speed = self.size(1, 30)
+        weight = 1 / (1 + np.exp(-np.clip(speed * self.fading(self.n * self.size(0.1, 2)), -30, 30)))
+        other = self.latent()
+        change = weight * self.rng.uniform(0.3, 1) * (self.size(0.4, 2) * other - y)
+        return y + change
+
     def measured(self, y: np.ndarray) -> np.ndarray:
         """Turn the latent series into amounts, counts, or readings that rest at a bound."""
         rng, kind = self.rng, self.rng.random()
@@ -273,10 +283,12 @@ class _Draw:
                     )
         if y.min() >= 0 and self.chance(0.05):
             y[: rng.integers(n * 0.95)] = 0
-        if self.chance(0.08):
-            size = rng.choice([-1, 1]) * self.size(10, 10_000) * y.std()
-            for start in rng.integers(n, size=rng.integers(1, 3 + n // 300)):
-                y[start : start + rng.choice([1, 1, 1, 1, 2, 3])] += size
+        if self.chance(0.15):
+            size = rng.choice([-1, 1]) * self.size(1, 30 if self.chance(0.8) else 10_000) * y.std()
+            is_dropout = self.chance(0.2)
+            for start in rng.integers(n, size=rng.integers(1, 3 + n // 200)):
+                glitch = slice(start, start + rng.choice([1, 1, 1, 1, 1, 1, 2, 3]))
+                y[glitch] = 0 if is_dropout else y[glitch] + size
         if self.chance(0.08):
             y[1:][rng.random(n - 1) < self.size(0.005, 0.3)] = np.nan
         if self.chance(0.03):

@@ -1,9 +1,10 @@
-"""Make the shipped readout from generated series: ``python -m`` this module."""
+"""Train the shipped readout, on generated series alone.
+
+python -m sktime_snp._core.forecast.learning.pretrain
+"""
 
 import argparse
-import time
 from collections.abc import Iterator
-from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -12,20 +13,19 @@ from sktime_snp._core.forecast.context import Tracks, locate, rests_at_zero
 from sktime_snp._core.forecast.evidence import Requests
 from sktime_snp._core.forecast.learning.examples import Examples, draw_steps
 from sktime_snp._core.forecast.learning.generator import generate
+from sktime_snp._core.forecast.learning.training import train
 from sktime_snp._core.forecast.neurons import Neurons, default_neurons
-from sktime_snp._core.forecast.readout import Readout
+from sktime_snp._core.forecast.readout import SHIPPED_WEIGHTS, Readout
+from sktime_snp._utils.parallel import progress, single_blas_thread
 
-WEIGHTS = Path(__file__).with_name("readout.npz")
-
-
-@cache
-def shipped_readout() -> Readout:
-    with np.load(WEIGHTS) as stored:
-        return Readout(stored["weights"].astype(np.float32), stored["sizes"], stored["levels"])
+WIDTH, DEPTH, BLOCKS_READ = 112, 2, 3
+N_STEPS, BATCH_SIZE, RATE, DECAY = 100_000, 512, 1.5e-3, 0.1
+#: Examples are drawn afresh from this many series, in parts, and each is used twice.
+POOL_PARTS, PART_SERIES, EPOCHS = 16, 250, 2
 
 
-def generated_examples(neurons: Neurons, n_series: int, seed: np.random.SeedSequence) -> Examples:
-    rng = np.random.default_rng(seed)
+def generated_examples(neurons: Neurons, n_series: int, rng: np.random.Generator) -> Examples:
+    """Draw series, and a few dozen forecasts inside each."""
     drawn = [generate(rng) for _ in range(n_series)]
     tracks = Tracks.of([each.values[:, None] for each in drawn])
     track = np.repeat(np.arange(n_series), np.clip(np.diff(tracks.starts) // 10, 16, 90))
@@ -42,3 +42,32 @@ def generated_examples(neurons: Neurons, n_series: int, seed: np.random.SeedSequ
     return Examples.of(
         tracks.values, Requests(begins, origins, steps, short, long, has_floor), neurons
     )
+
+
+def pretrain(neurons: Neurons, n_steps: int = N_STEPS, seed: int = 0, n_parts: int = POOL_PARTS) -> Readout:
+    rng = np.random.default_rng(seed)
+
+    def batches() -> Iterator[Examples]:
+        while True:
+            parts = [generated_examples(neurons, PART_SERIES, rng) for _ in range(n_parts)]
+            pool = Examples(*map(np.concatenate, zip(*parts, strict=True)))
+            for _ in range(EPOCHS):
+                yield from pool.batches(BATCH_SIZE, rng)
+
+    with single_blas_thread():
+        readout = Readout.untrained(WIDTH, DEPTH, BLOCKS_READ, rng)
+        return train(readout, progress(batches(), n_steps, "Pretraining"), n_steps, RATE, DECAY)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Train the shipped readout on generated series.")
+    parser.add_argument("--output", type=Path, default=SHIPPED_WEIGHTS)
+    parser.add_argument("--steps", type=int, default=N_STEPS)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--linear", action="store_true", help="use a bank of linear neurons only")
+    args = parser.parse_args()
+    pretrain(default_neurons(saturating=not args.linear), args.steps, args.seed).save(args.output)
+
+
+if __name__ == "__main__":
+    main()
