@@ -25,14 +25,16 @@ def step_times(device):
         "target": rng.integers(5, size=BATCH),
         "weight": np.ones(1, np.float32),
     }
-    plan = training.Plan("cross_entropy", STEPS, 3e-3, device)
+    options = training.Options("cross_entropy", STEPS, 3e-3, device)
 
     def milliseconds(backend):
         network = MTSASNN(1, 360, 5)
         for layer in network.modules():
             if isinstance(layer, MultiStepLIF):
                 layer.backend = backend
-        _, seconds = harness.timed(lambda: training.train(network, lambda: batch, list, plan, 0), 2)
+        _, seconds = harness.timed(
+            lambda: training.train(network, lambda: batch, list, options, 0), 2
+        )
         return 1000 * seconds / STEPS
 
     ours, loop = milliseconds("auto"), milliseconds("snntorch")

@@ -7,11 +7,12 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from collection_helpers import AEON, SKTIME, label, run_python, toolkit
-from saved_models import FOLDER, X, answer, answers, fitted, foreign_names, is_forecaster
+from collection_helpers import AEON, SKTIME, label, make, run_python, toolkit
+from saved_models import FOLDER, X, Y, answer, answers, fitted, foreign_names, is_forecaster
 
 from sktime_snp import aeon, forecasting
 from sktime_snp._utils.saving import FORMAT_VERSION
+from sktime_snp.classification import MultiSNPClassifier
 
 FORECASTERS = [getattr(kit, name) for kit in (forecasting, aeon) for name in forecasting.__all__]
 EVERY = [*SKTIME, *AEON, *FORECASTERS]
@@ -69,6 +70,13 @@ def test_an_old_model_saved_again_is_plain_and_the_same(path):
     assert not {n for n in names if not (path.stem.startswith("users") and "sklearn" in n)}
     again = answers(path.stem, pickle.loads(pickle.dumps(old)), X)
     np.testing.assert_equal(again, answers(path.stem, old, X))
+
+
+def test_a_classifier_of_several_targets_is_plain_too():
+    y = pd.DataFrame({"odd": Y, "third": np.arange(len(Y)) % 3})
+    model = make(MultiSNPClassifier).fit(X, y)
+    assert foreign_names(model) == set()
+    pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(model)).predict(X), model.predict(X))
 
 
 def test_every_released_format_has_fixtures():

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from sktime.datatypes import VectorizedDF
+
 from sktime_snp._utils.saving import add_codec
 
 
@@ -12,6 +14,14 @@ def _horizon(values: Any, is_relative: bool, freq: Any) -> Any:
     return ForecastingHorizon(values, is_relative, freq)
 
 
+def _vectorizer(state: dict[str, Any]) -> Any:
+    """How a classifier of several targets splits `y`. Its constructor would need `y` itself."""
+    vectorizer = object.__new__(VectorizedDF)
+    vars(vectorizer).update(state)
+    return vectorizer
+
+
+add_codec("sktime.VectorizedDF", lambda vectorizer: (vars(vectorizer),), _vectorizer)
 # The public `freq` is a string, which loses a calendar's holidays.
 add_codec(
     "sktime.ForecastingHorizon",
