@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sktime.forecasting.base import ForecastingHorizon
 
-from sktime_snp._adapters.pandas.history import History
+from sktime_snp._adapters.pandas.merging import new_history
 from sktime_snp._adapters.pandas.targets import Horizon, Targets
 from sktime_snp.forecasting import NSNPForecaster
 
@@ -23,7 +23,7 @@ def bare(times):
 
 
 def read(times):
-    return History.of(pd.DataFrame({"y": np.arange(len(times), dtype=float)}, times), None, None)
+    return new_history(pd.DataFrame({"y": np.arange(len(times), dtype=float)}, times))
 
 
 def ahead(history, n=AHEAD):
@@ -40,7 +40,9 @@ def where(times, query):
 
 
 def hours(query, freq="h", days=45, start="2024-02-20", tz=None):
-    return where(pd.date_range(start, pd.Timestamp(start) + days * offsets.Day(), freq=freq, tz=tz), query)
+    return where(
+        pd.date_range(start, pd.Timestamp(start) + days * offsets.Day(), freq=freq, tz=tz), query
+    )
 
 
 def days(query, n=200):
@@ -137,7 +139,9 @@ def test_the_times_ahead_and_the_periods(kind, rows):
     assert list(history.axis.times(history.ticks(0 * rows, rows))) == list(past)
 
 
-@pytest.mark.parametrize("kind", sorted(set(CALENDARS) - {"durations"}))  # sktime reads those as relative
+@pytest.mark.parametrize(
+    "kind", sorted(set(CALENDARS) - {"durations"})
+)  # sktime reads those as relative
 def test_updates_absolute_horizons_and_saving_follow_the_calendar(kind):
     times = bare(CALENDARS[kind][0])
     forecaster = pickle.loads(pickle.dumps(fitted(times[:-6])))
@@ -156,7 +160,9 @@ HOLIDAYS = ["2020-01-20", "2020-02-17", "2020-03-30", "2020-04-10", "2025-10-31"
     [
         offsets.CustomBusinessDay(holidays=HOLIDAYS),
         offsets.CustomBusinessDay(holidays=HOLIDAYS, weekmask="Sun Mon Tue Wed Thu"),
-        offsets.CustomBusinessHour(holidays=["2020-01-13"], start=["9:00", "14:00"], end=["12:00", "18:00"]),
+        offsets.CustomBusinessHour(
+            holidays=["2020-01-13"], start=["9:00", "14:00"], end=["12:00", "18:00"]
+        ),
         offsets.CustomBusinessMonthEnd(holidays=HOLIDAYS),
         offsets.BDay(2),
         offsets.FY5253Quarter(weekday=5, startingMonth=1, variation="nearest"),
@@ -260,7 +266,9 @@ def test_one_row_on_any_day_of_each_month():
 
 
 def test_one_row_at_any_time_of_each_day():
-    times = dates("D", 30) + pd.to_timedelta(np.random.default_rng(0).integers(400, 1400, 30), "min")
+    times = dates("D", 30) + pd.to_timedelta(
+        np.random.default_rng(0).integers(400, 1400, 30), "min"
+    )
     assert list(ahead(read(times), 2).normalize()) == list(dates("D", 32)[30:])
 
 
@@ -294,9 +302,9 @@ def test_an_update_may_reach_back_before_the_start():
 
 def test_times_off_the_calendar_are_refused():
     forecaster = fitted(dates("D"))
-    with pytest.raises(ValueError, match="same step|not a time"):
+    with pytest.raises(ValueError, match=r"same step|not a time"):
         forecaster.update(pd.Series(1.0, dates("h", 30, "2020-03-13")))
-    with pytest.raises(ValueError, match="2023-07-23.* not a time"):
+    with pytest.raises(ValueError, match=r"2023-07-23.* not a time"):
         fitted(days("weekday != 6")).predict(pd.DatetimeIndex(["2023-07-23"]))
 
 
@@ -353,7 +361,9 @@ def test_a_short_or_sparse_series_follows_its_panel(freq, rows):
 
 
 def test_a_single_row_on_another_weekday_keeps_it():
-    y = pd.concat({"a": pd.Series(0, dates("W-SUN")), "b": pd.Series(0, bare([pd.Timestamp(2021, 1, 6)]))})
+    y = pd.concat(
+        {"a": pd.Series(0, dates("W-SUN")), "b": pd.Series(0, bare([pd.Timestamp(2021, 1, 6)]))}
+    )
     assert ahead(read(y.index), 1)[1] == ("b", pd.Timestamp(2021, 1, 13))
 
 

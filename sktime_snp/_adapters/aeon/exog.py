@@ -14,6 +14,8 @@ from sktime_snp._utils.saving import saved_as
 
 #: A window continues the fitted series if they share this many values, or all of the window's.
 SHORTEST_OVERLAP = 8
+#: If its first values match several places for this long, it is not placed.
+LONGEST_SEARCH = 256
 
 
 @saved_as("fitted-exog")
@@ -31,65 +33,57 @@ class FittedExog:
         encoding = Encoding.learn(table, past)
         return encoding and cls(encoding, y.copy(), _encoded(encoding, table[: len(y)], False))
 
-    def panel(self, y: np.ndarray, features: np.ndarray) -> Panel:
-        encoding = self.encoding
-        return Panel([y], np.zeros(1, int), [features], encoding.n_categories, encoding.past_only)
+    def panel(self, y: np.ndarray, features: np.ndarray, start: int | None = 0) -> Panel:
+        encoding, offsets = self.encoding, np.array([start or 0])
+        return Panel([y], offsets, [features], encoding.n_categories, encoding.past_only)
 
-    def around(self, y: np.ndarray, exog: Any, steps: int, only_ahead: bool) -> np.ndarray:
-        """Return the features of `y` and of the steps after it, with NaN where they are unknown."""
+    def window(self, y: np.ndarray, exog: Any, steps: int, only_ahead: bool) -> Panel:
+        """Return `y` with its features and those of the steps ahead: NaN where they are unknown."""
+        if exog is None and self.encoding.names_ahead:
+            raise ValueError("The model was fitted with exog, so it needs exog to predict.")
         features = np.full((len(y) + steps, len(self.encoding.names)), np.nan)
-        if exog is None:
-            if self.encoding.names_ahead:
-                raise ValueError("The model was fitted with exog, so it needs exog to predict.")
-            given = features[:0]
-        else:
-            given = self._rows(exog, len(y))
-        if len(given) >= len(y) + steps:
-            return given
-        if len(given) == len(y) and not only_ahead:  # as in aeon, its last row is the target's
+        given, start = features[:0] if exog is None else self._rows(exog, steps), self._start_of(y)
+        if len(given) >= len(features):
+            features = given
+        elif len(given) == len(y) and not only_ahead:  # as in aeon, the last row is the target's
             features[: len(y)], features[len(y) :] = given, given[-1]
-            return features
-        if len(given) not in (1, steps) and exog is not None:
+        elif len(given) in (1, steps) or exog is None:
+            known = self.features[:0] if start is None else self.features[start : start + len(y)]
+            features[: len(known)], features[len(features) - len(given) :] = known, given
+        else:
             raise ValueError(
                 f"exog has {len(given)} rows. It needs 1 for the target, {steps} for the steps "
-                f"ahead, or {len(y) + steps} for the {len(y)} steps of y and those ahead."
+                f"ahead, or {len(features)} for the {len(y)} steps of y and those ahead."
             )
-        known = self._features_of(y)
-        features[: len(known)], features[len(features) - len(given) :] = known, given
-        return features
+        return self.panel(y, features, start)
 
-    def _rows(self, exog: Any, n_steps: int) -> np.ndarray:
-        widths = len(self.encoding.names), len(self.encoding.names_ahead)
-        if np.ndim(exog) == 1 and widths[0] > 1 and len(exog) in widths and widths[1] != 1:
-            exog = exog.to_frame().T if isinstance(exog, pd.Series) else [list(exog)]  # one row
-        elif np.shape(exog) == (1, n_steps) and widths[0] == 1:
-            exog = np.transpose(exog)
-        return _encoded(
-            self.encoding, pd.DataFrame(np.atleast_1d(exog) if np.isscalar(exog) else exog), True
-        )
+    def _rows(self, exog: Any, steps: int) -> np.ndarray:
+        """Encode the exog of a forecast. A flat one is a column, unless it can only be a row."""
+        width, width_ahead = len(self.encoding.names), len(self.encoding.names_ahead)
+        table = pd.DataFrame([exog] if np.isscalar(exog) else exog)
+        is_column = width == 1 or (width_ahead == 1 and len(table) == steps)
+        is_row = np.ndim(exog) == 1 and len(table) in (width, width_ahead) and not is_column
+        is_time_last = len(table) == width == 1 < table.size
+        return _encoded(self.encoding, table.T if is_row or is_time_last else table, True)
 
-    def _features_of(self, y: np.ndarray) -> np.ndarray:
-        """The fitted features of the first steps of `y`, if these are plainly fitted steps."""
-        if self.y is None:
-            return self.features[: len(y) if len(y) == len(self.features) else 0]
-        fitted, shortest = self.y, min(SHORTEST_OVERLAP, len(y), len(self.y))
-
-        def are_equal(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-            return ((a == b) | (np.isnan(a) & np.isnan(b))).all(-1)
-
-        if len(y) >= len(fitted) and are_equal(fitted, y[: len(fitted)]).all():
-            return self.features
-        starts = np.arange(len(fitted) - shortest + 1)
-        for step in range(min(len(y), len(fitted))):
-            if len(starts) <= 1:
+    def _start_of(self, y: np.ndarray) -> int | None:
+        """The step of the fitted series at which `y` begins, if its values show that plainly."""
+        if (fitted := self.y) is None:
+            return 0 if len(y) == len(self.features) else None
+        if np.array_equal(fitted, y[: len(fitted)], equal_nan=True):
+            return 0
+        starts = np.arange(len(fitted) - min(SHORTEST_OVERLAP, len(y), len(fitted)) + 1)
+        for step, values in enumerate(y[:LONGEST_SEARCH]):
+            there = fitted[np.minimum(starts + step, len(fitted) - 1)]
+            is_equal = ((there == values) | (np.isnan(there) & np.isnan(values))).all(1)
+            if len(starts := starts[is_equal | (starts + step >= len(fitted))]) <= 1:
                 break
-            rows = starts + step
-            starts = starts[(rows >= len(fitted)) | are_equal(fitted[rows % len(fitted)], y[step])]
-        if len(starts) == 1:
-            overlap = fitted[starts[0] :][: len(y)]
-            if are_equal(overlap, y[: len(overlap)]).all():
-                return self.features[starts[0] :][: len(y)]
-        return self.features[:0]
+        if len(starts) != 1:
+            return None
+        overlap = fitted[starts[0] : starts[0] + len(y)]
+        return (
+            int(starts[0]) if np.array_equal(overlap, y[: len(overlap)], equal_nan=True) else None
+        )
 
 
 def as_table(exog: Any, n_steps: int) -> pd.DataFrame:
@@ -102,6 +96,6 @@ def as_table(exog: Any, n_steps: int) -> pd.DataFrame:
 
 
 def _encoded(encoding: Encoding, table: pd.DataFrame, is_ahead: bool) -> np.ndarray:
-    features = encoding.encode(encoding.named(table, is_ahead), is_ahead)
+    features = encoding.encode(table, is_ahead)
     check_not_infinite(features, "exog", encoding.names)
     return features

@@ -60,6 +60,7 @@ class AeonForecaster(
         "capability:horizon": True,
         "capability:exogenous": True,
         "capability:missing_values": True,
+        "capability:multithreading": True,
     }
 
     def __post_init__(self) -> None:
@@ -87,7 +88,7 @@ class AeonForecaster(
         -------
         pd.DataFrame
             A row for each step, and a column for the level, for each season and for each feature
-            of `exog`. They sum to the forecast. Several channels are the outer level of the columns.
+            of `exog`. They sum to the forecast. With several channels, those are the outer level.
         """
         self._check_is_fitted()
         y, steps = _time_first(y, axis), prediction_horizon
@@ -132,13 +133,10 @@ class AeonForecaster(
         forecasts all steps at once, so no forecast is fed back as if it had been observed.
         """
         y, _ = self._preprocess_forecasting_input(y, None, 1, True)
-        # aeon's check wants the same features in both, which those known only for the past are not.
-        same = (
-            future_exog
-            if not self.past_covariates or future_exog is None
-            else np.zeros((len(future_exog), *np.shape(exog)[1:]))
-        )
-        self._check_iterative_forecast_inputs(y.T, prediction_horizon, exog, same)
+        like_exog = future_exog
+        if self.past_covariates and future_exog is not None:  # it may lack those features
+            like_exog = np.zeros((len(future_exog), *np.shape(exog)[1:]))
+        self._check_iterative_forecast_inputs(y.T, prediction_horizon, exog, like_exog)
         return self._fit_and_forecast(y, prediction_horizon, exog, future_exog, True)[0]
 
     def _preprocess_forecasting_input(
@@ -207,7 +205,7 @@ class AeonForecaster(
                 f"y has {y.shape[1]} channels, but the model was fitted on {n_fitted}."
             )
         if self._exog is not None:
-            panel = self._exog.panel(y, self._exog.around(y, exog, steps, only_ahead))
+            panel = self._exog.window(y, exog, steps, only_ahead)
         elif exog is None:
             panel = Panel([y], np.zeros(1, int))
         else:

@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 
 from sktime_snp._adapters.pandas.fitted import Fitted, Pretraining
-from sktime_snp._adapters.pandas.history import History, groups
+from sktime_snp._adapters.pandas.history import History
+from sktime_snp._adapters.pandas.merging import new_history
+from sktime_snp._adapters.pandas.tables import groups
 from sktime_snp._adapters.pandas.targets import Horizon, Targets
 from sktime_snp._models.forecast.forecaster import ForecastModel
 from sktime_snp._models.forecast.input_checks import SHORTEST_SERIES
@@ -35,14 +37,13 @@ def backtest(
     rules.positive(1).check("coverage", coverage)
     rules.one_of(*STRATEGIES).check("strategy", strategy)
     # The whole of y only sets the cutoffs and the rows to score. The model sees none of this.
-    whole = History.of(y, None, None)
+    whole = new_history(y)
     series, ticks = whole.known_rows(y.index)
     rows, actual, furthest = whole.locate(series, ticks)[0], whole.values(y), horizon.values[-1]
     starts = np.array([np.isnan(each).argmin(0).max() for each in whole.panel.series])
     if X is not None:
-        table, numbers = whole.group(X.index, "X")
-        table, numbers = table.select(numbers >= 0), numbers[numbers >= 0]
-        X, X_series = X.iloc[table.order], table.spread(numbers)
+        table, X_series = whole.group_known(X.index, "X")
+        X = X.iloc[table.order]
         X_rows = whole.locate(X_series, table.ticks)[0]
 
     def X_between(after: np.ndarray, until: np.ndarray) -> pd.DataFrame | None:
@@ -87,7 +88,7 @@ def backtest(
 
 
 def _cutoffs(whole: History, furthest: int, n: int, stride: int) -> list[tuple[int, np.ndarray]]:
-    """Each cutoff, and each series' last row by then. All share it, so none knows another's future."""
+    """Each cutoff, and each series' last row by then. No series may know another's future."""
     everyone = np.arange(len(whole.keys))
     ends = whole.ticks(everyone, whole.lengths - 1)
     latest = np.full(n, np.lexsort((whole.lengths, ends))[-1])
@@ -101,8 +102,8 @@ def _cutoffs(whole: History, furthest: int, n: int, stride: int) -> list[tuple[i
         cutoffs.append((cutoff, last))
     if (n_rows := np.minimum(cutoffs[0][1] + 1, whole.lengths).max()) < SHORTEST_SERIES:
         raise ValueError(
-            f"{n} cutoffs {stride} steps apart, with {furthest} steps ahead, leave {max(n_rows, 0)} "
-            f"steps to fit on, and a fit needs {SHORTEST_SERIES}. Lower n_cutoffs or step_length."
+            f"{n} cutoffs {stride} steps apart, with {furthest} steps ahead, leave "
+            f"{max(n_rows, 0)} steps for a fit that needs {SHORTEST_SERIES}. Lower n_cutoffs."
         )
     return cutoffs
 

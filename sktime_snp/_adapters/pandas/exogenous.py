@@ -64,13 +64,16 @@ class Encoding:
     def encode(self, X: pd.DataFrame, is_ahead: bool = False) -> np.ndarray:
         """Return (rows, features). Rows ahead may lack the columns that are not known ahead."""
         given, needed = list(X.columns), self.names_ahead if is_ahead else self.names
+        by_position = {len(needed): needed, len(self.names): self.names}.get(len(given), given)
+        if given == list(range(len(given))) and set(given) != set(by_position):  # it was an array
+            given = by_position
         if not set(needed) <= set(given) <= set(self.names) or not X.columns.is_unique:
             raise ValueError(
                 f"X has the {len(given)} columns {given}, but the model was fitted on "
                 f"the {len(self.names)} columns {self.names}."
             )
         features = np.full((len(X), len(self.names)), np.nan)
-        for name, column in X.items():
+        for name, (_, column) in zip(given, X.items(), strict=True):
             j = self.names.index(name)
             if (categories := self.categories[j]) is None:
                 features[:, j] = as_numbers(column, "X")
@@ -78,14 +81,6 @@ class Encoding:
                 rows, values = _distinct(column)
                 features[:, j] = _codes(values, categories)[rows]
         return features
-
-    def named(self, X: pd.DataFrame, is_ahead: bool = False) -> pd.DataFrame:
-        """Name the columns of a table that was an array, by their positions."""
-        if list(X.columns) == list(range(X.shape[1])):
-            for names in (self.names, self.names_ahead)[: 1 + is_ahead]:
-                if len(names) == X.shape[1] and set(names) != set(X.columns):
-                    return X.set_axis(pd.Index(names, object, tupleize_cols=False), axis=1)
-        return X
 
 
 def as_numbers(column: pd.Series, table: str) -> np.ndarray:

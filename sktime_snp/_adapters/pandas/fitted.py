@@ -10,6 +10,7 @@ from sktime_snp._adapters.pandas.calendars.axis import TimeAxis
 from sktime_snp._adapters.pandas.exogenous import Encoding
 from sktime_snp._adapters.pandas.explanations import explanation_table
 from sktime_snp._adapters.pandas.history import History
+from sktime_snp._adapters.pandas.merging import merged, new_history, with_X
 from sktime_snp._adapters.pandas.tables import time_level
 from sktime_snp._adapters.pandas.targets import Answers, Horizon, Targets
 from sktime_snp._core.forecast.distribution import Distribution
@@ -40,7 +41,7 @@ class Pretraining:
         earlier: "Pretraining | None",
     ) -> "Pretraining":
         encoding = earlier.encoding if earlier else _encoding(model, X, None)
-        history = History.of(y, X, encoding)
+        history = new_history(y, X, encoding)
         panel, steps = history.panel, _furthest(history, horizon)
         series, offsets, covariates = (
             list(panel.series),
@@ -72,7 +73,7 @@ class Fitted:
         horizon: Horizon | None,
         pretraining: Pretraining | None = None,
     ) -> "Fitted":
-        history = History.of(y, X, _encoding(model, X, pretraining))
+        history = new_history(y, X, _encoding(model, X, pretraining))
         steps, pretrained = _furthest(history, horizon), pretraining and pretraining.forecaster
         if pretrained:
             _check_columns(history, pretrained)
@@ -80,7 +81,7 @@ class Fitted:
         return cls(model, history, forecaster, steps)
 
     def updated(self, y: pd.DataFrame, X: pd.DataFrame | None, update_params: bool) -> "Fitted":
-        return self.moved_to(self.history.merged(y, X), update_params)
+        return self.moved_to(merged(self.history, y, X), update_params)
 
     def moved_to(self, history: History, update_params: bool) -> "Fitted":
         """Continue with a later history."""
@@ -102,7 +103,7 @@ class Fitted:
         """Add the X that is given for a forecast."""
         if X is None:
             return self
-        return replace(self, history=self.history.with_X(_placed(X, self.history, targets), True))
+        return replace(self, history=with_X(self.history, _placed(X, self.history, targets), True))
 
     def forecast(self, targets: Targets) -> Answers[Distribution]:
         method = partial(self.forecaster.forecast, n_jobs=self.model.n_jobs)
@@ -151,21 +152,24 @@ def _placed(X: pd.DataFrame, history: History, targets: Targets) -> pd.DataFrame
     sktime numbers an array's rows from 0, in a pipeline before the forecaster sees them. They are
     the series' own rows from its start, unless there are too few of them for that.
     """
-    times, is_ahead = time_level(X.index), targets.steps > 0
-    if times.dtype.kind not in "iu" or not len(X) or not is_ahead.all():
+    times, wanted = time_level(X.index), targets.series[targets.origin]
+    if times.dtype.kind not in "iu" or X.empty or not history.encoding or targets.steps.min() < 1:
         return X
     table, numbers = history.group(X.index, "X", TimeAxis.of(times))
-    n_rows = len(X) // len(table)
+    n_rows, series = len(X) // len(table), table.spread(numbers)
     if numbers.min() < 0 or not np.array_equal(table.ticks, np.tile(np.arange(n_rows), len(table))):
         return X
-    series, steps = table.spread(numbers), table.ticks + 1
-    rows = history.advance(series, history.lengths[series] - 1, steps)
-    wanted = targets.series[targets.origin]
-    is_one_each = len(X) == len(wanted) and np.array_equal(series, wanted)
+    is_one_each = np.array_equal(series, wanted)
     if history.axis.has_integers:
-        is_horizon = is_one_each or n_rows == targets.steps.max()
-        has_history = n_rows > history.ticks(numbers, history.lengths[numbers] - 1).min()
-        if n_rows > targets.ticks.max() or (has_history and not is_horizon):
+        if n_rows > targets.ticks.max():
             return X
+        if n_rows > history.ticks(numbers, history.lengths[numbers] - 1).min():
+            # It is as long as the history, so it must be as long as the horizon, and be new.
+            is_horizon = is_one_each or n_rows == targets.steps.max()
+            known = history.X[numbers[0]][: history.lengths[numbers[0]], :-1]
+            head = history.encoding.encode(X.iloc[table.order].iloc[: len(known)], True)
+            if not is_horizon or np.array_equal(head, known, equal_nan=True):
+                return X
+    rows = history.advance(series, history.lengths[series] - 1, table.ticks + 1)
     ticks = targets.ticks if is_one_each else history.ticks(series, rows)
     return X.iloc[table.order].set_axis(history.index(series, ticks))

@@ -91,3 +91,20 @@ def series_name(key: object) -> str:
     if key is None:
         return "y"
     return f"series {', '.join(map(str, key)) if isinstance(key, tuple) else key} of y"
+
+
+def groups(labels: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """Yield each label, and where it stands."""
+    order = np.argsort(labels, kind="stable")
+    bounds = [0, *(np.flatnonzero(np.diff(labels[order])) + 1).tolist(), len(order)]
+    for start, stop in pairwise(bounds if len(order) else ()):
+        yield int(labels[order[start]]), order[start:stop]
+
+
+def closest(series: np.ndarray, rows: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    """Select the times that have a row, and of several in one row the closest. Times must rise."""
+    found = np.flatnonzero(~np.isnan(shifts))
+    if not shifts[found].any():
+        return found
+    is_first = np.r_[True, (np.diff(series[found]) != 0) | (np.diff(rows[found]) != 0)]
+    return found[np.lexsort((np.abs(shifts[found]), is_first.cumsum()))[is_first]]

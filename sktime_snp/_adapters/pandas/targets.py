@@ -7,7 +7,8 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
-from sktime_snp._adapters.pandas.history import History, closest, groups
+from sktime_snp._adapters.pandas.history import History
+from sktime_snp._adapters.pandas.tables import closest, groups
 from sktime_snp._core.forecast.panel import Panel
 from sktime_snp._models.forecast.input_checks import check_steps
 
@@ -57,17 +58,13 @@ class Targets(NamedTuple):
             ticks = np.tile(axis.ticks(horizon.values), len(series))
         rows, shifts = history.locate(series[origin], ticks)
         # The series of a panel take those of the times that are theirs.
-        if len(history.keys) > 1:
-            shifts[
-                (rows < 0) & np.tile((rows >= 0).reshape(len(series), -1).any(0), len(series))
-            ] = np.nan
-        used = closest(origin, rows, shifts)
-        if (
-            missed := np.setdiff1d(np.arange(len(horizon.values)), used % len(horizon.values))
-        ).size:
-            raise ValueError(
-                f"fh asks for {axis.label(ticks[missed[0]])}, which is not a time of y's calendar."
-            )
+        has_started = (rows >= 0).reshape(len(series), -1)
+        shifts[(~has_started & has_started.any(0)).ravel()] = np.nan
+        used, is_missed = closest(origin, rows, shifts), np.ones(len(horizon.values), bool)
+        is_missed[used % len(is_missed)] = False
+        if is_missed.any():
+            time = axis.label(ticks[is_missed.argmax()])
+            raise ValueError(f"fh asks for {time}, which is not a time of y's calendar.")
         return cls(series, n_observed, origin[used], rows[used], ticks[used])
 
     @classmethod
@@ -107,7 +104,10 @@ class Answers(Generic[Answer]):
         is_ahead, origin = steps > 0, np.empty(len(steps), int)
         if is_ahead.any():
             check_steps(int(steps.max()))
-            history.require_X(series[is_ahead], targets.rows[is_ahead])
+            if history.encoding is not None and history.encoding.names_ahead:
+                rows = targets.rows[is_ahead]
+                for i, items in groups(series[is_ahead]):
+                    history.require_X(i, rows[items])
             origin[is_ahead], used = pd.factorize(targets.origin[is_ahead])
             origins = targets.series[used], targets.n_observed[used]
             parts.append(method(history.panel, *origins, int(steps.max())))

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sktime.datatypes import convert_to
+from sktime.datatypes import convert_to, mtype
 from sktime.forecasting.base import BaseForecaster, ForecastingHorizon
 from sktime.utils.validation.forecasting import check_cv, check_fh
 
@@ -125,9 +125,8 @@ class SktimeForecaster(ForecastModel, SktimeAdapter, BaseForecaster):
         if fh is None and self._fh is None:
             raise ValueError("backtest needs the steps ahead, `fh`.")
         horizon = _horizon(self._fh if fh is None else check_fh(fh))
-        X, y, _, _ = type(self)()._check_X_y(X=X, y=y)
         options = n_cutoffs, step_length, coverage, strategy
-        return backtest(self, y, X, horizon, *options, self._pretraining)
+        return backtest(self, _frame(y), _frame(X), horizon, *options, self._pretraining)
 
     def pretrain(self, y: Any, X: Any = None, fh: Any = None) -> Self:
         """Train on a panel, so that `fit` only measures its series. See sktime's `pretrain`."""
@@ -160,7 +159,7 @@ class SktimeForecaster(ForecastModel, SktimeAdapter, BaseForecaster):
 
         self.check_is_fitted()
         cv = ExpandingWindowSplitter(initial_window=1) if cv is None else check_cv(cv)
-        inner_X, inner_y, _, _ = type(self)()._check_X_y(X=X, y=y)
+        inner_y, inner_X = _frame(y), _frame(X)
         self._warn_of_rewinding(y)
         table, fitted = forecast_splits(self._current, inner_y, inner_X, cv, update_params)
         if not reset_forecaster:
@@ -168,13 +167,11 @@ class SktimeForecaster(ForecastModel, SktimeAdapter, BaseForecaster):
                 self._update_y_X(inner_y, inner_X)
                 self._remember(fitted)
                 self._check_fh(cv.get_fh())
-        if isinstance(y, pd.Series) and len(table.columns):
-            return (
-                table.droplevel(1, axis=1)
-                if table.columns.nlevels > 1
-                else table.iloc[:, 0].rename(y.name)
-            )
-        return table
+        if not isinstance(y, pd.Series) or table.empty:
+            return table
+        if table.columns.nlevels > 1:
+            return table.droplevel(1, axis=1)
+        return table.iloc[:, 0].rename(y.name)
 
     def predict_residuals(self, y: Any = None, X: Any = None) -> Any:
         """Return `y` less its forecast: one step ahead in sample, and from the cutoff after it.
@@ -182,35 +179,25 @@ class SktimeForecaster(ForecastModel, SktimeAdapter, BaseForecaster):
         `y` is by default all that the forecaster has seen.
         """
         self.check_is_fitted()
-        history = self._history
-        if y is None:
-            rows = [
-                np.flatnonzero(~np.isnan(a[:n, -1]))
-                for a, n in zip(history.y, history.lengths, strict=True)
-            ]
-            series = np.repeat(np.arange(len(rows)), [len(each) for each in rows])
-            index = history.index(series, history.ticks(series, np.concatenate(rows)))
-            values = np.vstack([a[each, :-1] for a, each in zip(history.y, rows, strict=True)])
-            frame, mtype = pd.DataFrame(values, index, history.columns), self._y_metadata["mtype"]
-        else:
-            reader = type(self)()
-            frame, mtype = reader._check_X_y(y=y)[1], reader._y_metadata["mtype"]
+        history, targets = self._history, None
+        frame = history.frame() if y is None else _frame(y)
+        # As in sktime, an array that is as long as the horizon holds its steps.
         if (
             isinstance(y, np.ndarray)
             and self._fh is not None
-            and len(frame) != history.lengths.sum()
+            and len(frame) < history.lengths.sum()
         ):
             targets = Targets.of(history, _horizon(self._fh))
-            if len(targets.rows) == len(frame):  # as in sktime, these are the steps of fh
-                frame = frame.set_axis(targets.index(history))
-        targets = Targets.at(history, *history.known_rows(frame.index))
-        forecast = self._current.with_X(self._check_X(X)[0], targets).mean(targets)
+        if targets is None or len(targets.rows) != len(frame):
+            targets = Targets.at(history, *history.known_rows(frame.index))
+        forecast = self._current.with_X(_frame(X), targets).mean(targets)
         residuals = pd.DataFrame(history.values(frame) - forecast, frame.index, history.columns)
-        if mtype == "pd.Series":
-            return residuals.iloc[:, 0].rename(
-                self._converter_store_y.get("name") if y is None else y.name
-            )
-        return residuals if mtype in FRAMES else convert_to(residuals, mtype)
+        kind = self._y_metadata["mtype"] if y is None else _mtype(y)
+        if kind == "pd.Series":
+            name = self._converter_store_y.get("name") if y is None else y.name
+            return residuals.iloc[:, 0].rename(name)
+        residuals = residuals if kind in FRAMES else convert_to(residuals, kind)
+        return residuals.reshape(y.shape) if isinstance(y, np.ndarray) else residuals
 
     def predict_proba(self, fh: Any = None, X: Any = None, marginal: bool = True) -> Any:
         """Return the forecast distribution of each row and column. See sktime's `predict_proba`."""
@@ -264,8 +251,8 @@ class SktimeForecaster(ForecastModel, SktimeAdapter, BaseForecaster):
     def _check_X_y(self, X: Any = None, y: Any = None, **options: Any) -> tuple[Any, Any, Any, Any]:
         # sktime sees the type and the first row of a table. It would refuse rows that are not
         # sorted and numbers that are held as objects, and take seconds to scan a large panel.
-        inner_X, inner_y, *_ = super()._check_X_y(_first_row(X), _first_row(y, True), **options)
-        return _whole(X, inner_X), _whole(y, inner_y), None, None
+        super()._check_X_y(_first_row(X), _first_row(y, True), **options)
+        return _frame(X), _frame(y), None, None
 
     def _check_fh(self, fh: Any, pred_int: bool = False) -> ForecastingHorizon | None:
         # sktime's check gives the user's horizon the cutoff's frequency, and fails if it has
@@ -295,7 +282,7 @@ class SktimeForecaster(ForecastModel, SktimeAdapter, BaseForecaster):
 
     def _checked(self, fh: Any, X: Any) -> tuple[Any, pd.DataFrame | None]:
         self.check_is_fitted()
-        return self._check_fh(fh), self._check_X(X)[0]
+        return self._check_fh(fh), _frame(X)
 
     def _asked(self, fh: ForecastingHorizon, X: pd.DataFrame | None) -> tuple[Fitted, Targets]:
         targets = Targets.of(self._history, _horizon(fh))
@@ -345,22 +332,29 @@ def _horizon(fh: ForecastingHorizon) -> Horizon:
     return Horizon(fh.to_pandas(), fh.is_relative)
 
 
+def _is_table(data: Any) -> bool:
+    """Whether it is a pandas object with a row for each time, rather than with series in cells."""
+    if isinstance(data, pd.DataFrame):
+        return not data.size or not np.ndim(data.iat[0, 0])
+    return isinstance(data, pd.Series)
+
+
+def _frame(data: Any) -> Any:
+    """Any of sktime's containers as a frame."""
+    if not _is_table(data):
+        return convert_to(data, FRAMES)
+    return data.to_frame() if data.ndim == 1 else data
+
+
+def _mtype(data: Any) -> str:
+    return mtype(_first_row(data), ["Series", "Panel", "Hierarchical"])
+
+
 def _first_row(data: Any, as_numbers: bool = False) -> Any:
-    if not isinstance(data, pd.Series | pd.DataFrame) or not len(data) or _is_nested(data):
+    if not _is_table(data):
         return data
     first = data.iloc[:1]
     if as_numbers and (values := first.to_numpy()).dtype == object:
         with suppress(TypeError, ValueError):
-            numbers = np.where(pd.isna(values), np.nan, values).astype(float)
-            return first.isna() * 0.0 + numbers
+            return 0.0 * first.isna() + np.where(pd.isna(values), np.nan, values).astype(float)
     return first
-
-
-def _is_nested(data: pd.Series | pd.DataFrame) -> bool:
-    return data.ndim == 2 and data.shape[1] > 0 and np.ndim(data.iat[0, 0]) > 0
-
-
-def _whole(data: Any, checked: pd.DataFrame | None) -> pd.DataFrame | None:
-    if checked is None or not isinstance(data, pd.Series | pd.DataFrame) or _is_nested(data):
-        return checked
-    return data.to_frame(checked.columns[0]) if isinstance(data, pd.Series) else data

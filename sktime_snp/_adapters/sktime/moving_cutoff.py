@@ -8,6 +8,7 @@ import pandas as pd
 
 from sktime_snp._adapters.pandas.fitted import Fitted
 from sktime_snp._adapters.pandas.history import History
+from sktime_snp._adapters.pandas.merging import merged, with_X
 from sktime_snp._adapters.pandas.targets import Horizon, Targets
 
 #: For each forecast value: its split, series and tick, and the values themselves.
@@ -18,7 +19,7 @@ def forecast_splits(
     fitted: Fitted, y: pd.DataFrame, X: pd.DataFrame | None, cv: Any, update_params: bool
 ) -> tuple[pd.DataFrame, Fitted]:
     """Return what sktime's loop of `update` and `predict` gives, and the forecaster after it."""
-    fh = cv.get_fh()
+    fh, y = cv.get_fh(), y.sort_index() if y.index.nlevels == 1 else y
     horizon = Horizon(fh.to_pandas(), fh.is_relative)
     series, ticks = fitted.history.known_rows(y.index)
     first_split, ends = np.full(len(y), np.inf), []
@@ -33,7 +34,7 @@ def forecast_splits(
 
     def after(start: int, stop: int) -> History:
         is_new = (start <= first_split) & (first_split < stop)
-        return fitted.history.merged(y[is_new], X) if is_new.any() else fitted.history.with_X(X)
+        return merged(fitted.history, y[is_new], X) if is_new.any() else with_X(fitted.history, X)
 
     batches, cutoffs, start = [], [], 0
     while start < len(ends):

@@ -32,6 +32,8 @@ class TimeAxis:
 
     @classmethod
     def of(cls, times: pd.Index) -> "TimeAxis":
+        if not (isinstance(times, pd.PeriodIndex) or times.dtype.kind in "iumM"):
+            raise TypeError(f"Times must be integers, dates or periods, got type {times.dtype}.")
         return cls(pd.Index([], times.dtype, name=times.name))
 
     @property

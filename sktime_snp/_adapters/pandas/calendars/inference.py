@@ -154,12 +154,14 @@ def _approximate_grids(
     units = sorted(of_clock | {10**n for n in range(10)}, reverse=True)
     steps = dict.fromkeys(round(estimate / unit) * unit for unit in units)
     fits = [_distances(ticks, step) for step in steps if abs(step - estimate) <= 0.1 * estimate]
-    # People choose round times, so the roundest grid that fits about as well as any is the true one.
+    # People choose round times, so the roundest grid that fits about as well as any is true.
     closest = min((distances.mean() for _, distances in fits), default=0)
     for (step, phase), distances in fits:
         is_moved = 0 < 5 * axis.day <= step and np.mean(differences % step == 0) >= 0.6
         limit = step * (0.45 if is_moved else 0.25 if len(ticks) >= 8 else 0.15)
-        if distances.max() <= limit and (is_moved or distances.mean() <= 3 * closest or len(ticks) < 30):
+        if distances.max() <= limit and (
+            is_moved or distances.mean() <= 3 * closest or len(ticks) < 30
+        ):
             spread = 0 if is_moved else 2 * np.median(distances) + np.quantile(distances, 0.8)
             rounded = (round(phase / unit) * unit for unit in units)
             yield FixedGrid(step, next(p for p in rounded if abs(p - phase) <= spread) % step)

@@ -1,6 +1,6 @@
 """A calendar for each series of a panel. Series share one where they can."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -32,10 +32,6 @@ def find_calendars(
         reading = infer_calendar(np.unique(table.ticks), axis) if len(table) > 1 else None
         return reading and reading.calendar
 
-    @cache
-    def own(ticks: bytes) -> Reading | None:
-        return infer_calendar(np.frombuffer(ticks, np.int64), axis)
-
     def fallback(series: int, *others: Calendar | None) -> Calendar:
         ticks = table.ticks[table.rows(series)]
         for calendar in (*others, pooled()):
@@ -50,11 +46,12 @@ def find_calendars(
             "apart, on no calendar. Resample the data to one frequency."
         )
 
+    own = _remembering(axis)
     longest = int(np.diff(table.bounds).argmax())
     ticks = table.ticks[table.rows(longest)]
     leader = known[0] if known else _named(table, ticks, axis)
     if leader is None:
-        reading = own(ticks.tobytes())
+        reading = own(ticks)
         leader = reading.calendar if reading else fallback(longest)
         if len(table) == 1:
             return [leader], np.zeros(1, int)
@@ -64,11 +61,10 @@ def find_calendars(
     is_on = np.logical_and.reduceat(np.abs(shifts) <= leader.jitter, table.bounds[:-1])
     first, last = (positions[rows] for rows in (table.bounds[:-1], table.bounds[1:] - 1))
     is_full = leader.count_steps(last + 1) - leader.count_steps(first) == np.diff(table.bounds)
-    calendars, which = list(known) or [leader], np.zeros(len(table), int)
-    numbers = {_identity(calendar): i for i, calendar in reversed(list(enumerate(calendars)))}
+    calendars, which = Calendars(known or [leader]), np.zeros(len(table), int)
     for series in np.flatnonzero(~(is_on & is_full)):
         ticks = table.ticks[table.rows(series)]
-        reading = own(ticks.tobytes())
+        reading = own(ticks)
         if reading is None:
             calendar = fallback(series, leader)
         elif len(ticks) < 3 and not is_on[series]:
@@ -76,43 +72,68 @@ def find_calendars(
         else:
             is_sure = len(ticks) > 2 and reading.score >= (1 if len(ticks) < FEW_ROWS else 0.7)
             calendar = leader if is_on[series] and not is_sure else reading.calendar
-        which[series] = number = numbers.setdefault(_identity(calendar), len(calendars))
-        if number == len(calendars):
-            calendars.append(calendar)
-        elif calendar.jitter > calendars[number].jitter:
-            calendars[number] = replace(calendars[number], jitter=calendar.jitter)
-    return [*calendars[: len(known)], *_in_phase(calendars, calendars[len(known) :])], which
+        which[series] = calendars.number(calendar)
+    return calendars.in_phase(), which
 
 
-def revised_calendar(
-    old: Calendar, old_ticks: np.ndarray, new_ticks: np.ndarray, others: Sequence[Calendar]
-) -> Calendar:
-    """Return the calendar of a series that has gained rows which `old` did not expect.
+def revise_calendars(
+    known: Sequence[Calendar], series: Iterable[tuple[int, np.ndarray, np.ndarray]]
+) -> tuple[list[Calendar], list[int]]:
+    """As `find_calendars`, for series with rows that their calendars did not expect.
 
-    It may gain opening times, jitter or a time zone. Its step changes only if it had few rows.
+    Each is (its calendar, its old ticks, its new ticks). A calendar may gain opening times, jitter
+    or a time zone. Its step changes only if it came from few rows.
     """
-    ticks = np.union1d(old_ticks, new_ticks)
-    reading = infer_calendar(ticks, old.axis)
-    shifts = old.locate(new_ticks)[1]
-    is_alike = reading and abs(reading.calendar.grid.step / old.grid.step - 1) < 0.01
-    is_named = old.named_freq is not None and (shifts == 0).all()  # it may know holidays
-    if reading and (is_alike or len(old_ticks) < FEW_ROWS) and not is_named:
-        return _in_phase(others, [reading.calendar])[0]
-    return replace(old, jitter=int(np.fmax.reduce(np.abs(shifts), initial=old.jitter)))
+    calendars, infer = Calendars(known), _remembering(known[0].axis)
+
+    def revised(old: Calendar, old_ticks: np.ndarray, new_ticks: np.ndarray) -> Calendar:
+        reading, shifts = infer(np.union1d(old_ticks, new_ticks)), old.locate(new_ticks)[1]
+        is_alike = reading and abs(reading.calendar.grid.step / old.grid.step - 1) < 0.01
+        is_named = old.named_freq is not None and (shifts == 0).all()
+        if reading and (is_alike or len(old_ticks) < FEW_ROWS) and not is_named:
+            return reading.calendar
+        return replace(old, jitter=int(np.fmax.reduce(np.abs(shifts), initial=old.jitter)))
+
+    which = [calendars.number(revised(known[i], *ticks)) for i, *ticks in series]
+    return calendars.in_phase(), which
 
 
-def _in_phase(panel: Sequence[Calendar], calendars: Sequence[Calendar]) -> list[Calendar]:
-    """Keep every time that the panel has on the same grid, so that its series share periods."""
-    kept: dict[tuple, np.ndarray] = {}
-    for each in (*panel, *calendars):
-        key = each.grid.step, type(each.grid)
-        kept[key] = kept.get(key, False) | each.kept
-    return [
-        replace(each, kept=whole_days(kept[each.grid.step, type(each.grid)]))
-        if each.kept.size > 1
-        else each
-        for each in calendars
-    ]
+class Calendars:
+    """Distinct calendars. Of two with the same steps the first stays, as it may know holidays."""
+
+    def __init__(self, known: Sequence[Calendar]):
+        self.calendars = list(known)
+        self.numbers = {self._key(each): i for i, each in reversed(list(enumerate(known)))}
+
+    def number(self, calendar: Calendar) -> int:
+        number = self.numbers.setdefault(self._key(calendar), len(self.calendars))
+        if number == len(self.calendars):
+            self.calendars.append(calendar)
+        first = self.calendars[number]
+        if calendar.jitter > first.jitter or (calendar.kept > first.kept).any():
+            jitter, kept = max(calendar.jitter, first.jitter), calendar.kept | first.kept
+            self.calendars[number] = replace(first, jitter=jitter, kept=kept)
+        return number
+
+    def in_phase(self) -> list[Calendar]:
+        """Give all calendars with one step the same positions, so that they share periods."""
+        kept: dict[float, np.ndarray] = {}
+        for each in self.calendars:
+            kept[each.grid.step] = whole_days(kept.get(each.grid.step, False) | each.kept)
+        return [
+            replace(each, kept=mask) if ((mask := kept[each.grid.step]) > each.kept).any() else each
+            for each in self.calendars
+        ]
+
+    @staticmethod
+    def _key(calendar: Calendar) -> tuple:
+        return calendar.grid, calendar.clock, calendar.usual.tobytes()
+
+
+def _remembering(axis: TimeAxis) -> Callable[[np.ndarray], Reading | None]:
+    """`infer_calendar`, done once for all the series that have the same times."""
+    infer = cache(lambda ticks: infer_calendar(np.frombuffer(ticks, np.int64), axis))
+    return lambda ticks: infer(ticks.tobytes())
 
 
 def _named(table: LongTable, ticks: np.ndarray, axis: TimeAxis) -> Calendar | None:
@@ -147,7 +168,3 @@ def _through(calendar: Calendar, ticks: np.ndarray) -> Calendar | None:
         )
     moved = Calendar(calendar.axis, grid, calendar.clock)
     return moved if (moved.locate(ticks)[1] == 0).all() else None
-
-
-def _identity(calendar: Calendar) -> tuple:
-    return calendar.grid, calendar.clock, calendar.usual.tobytes(), calendar.kept.tobytes()
