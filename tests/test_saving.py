@@ -1,9 +1,11 @@
+import os
 import pickle
 import re
 from pathlib import Path
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from collection_helpers import AEON, SKTIME, label, run_python, toolkit
 from saved_models import FOLDER, X, answer, answers, fitted, foreign_names, is_forecaster
@@ -14,6 +16,10 @@ from sktime_snp._utils.saving import FORMAT_VERSION
 FORECASTERS = [getattr(kit, name) for kit in (forecasting, aeon) for name in forecasting.__all__]
 EVERY = [*SKTIME, *AEON, *FORECASTERS]
 FIXTURES = sorted(FOLDER.glob("*/*.pickle"))
+if pd.__version__.startswith("2."):
+    # Format 1 holds pandas' own pickles, which an older pandas than their writer cannot read.
+    FROM_PANDAS_3 = "mtsa_chaos", "nsnp_chaos", "nsnp_pretrained", "nsnp_shops"
+    FIXTURES = [p for p in FIXTURES if p.parent.name != "format_1" or p.stem not in FROM_PANDAS_3]
 
 LOAD_AND_ANSWER = """
 import pickle, sys, joblib, numpy as np
@@ -87,3 +93,31 @@ def test_a_newer_format_gets_a_clear_error():
     model = fitted(aeon.RCSNPClassifier)
     with pytest.raises(ValueError, match=rf"format {FORMAT_VERSION + 1}.*Upgrade"):
         model.__setstate__(model.__getstate__() | {"format": FORMAT_VERSION + 1})
+
+
+WITH_OTHER_CONSTANTS = """
+import pickle, sys, numpy as np, sktime_snp.snn.training
+from saved_models import X, answer
+
+X[0, 0, [3, 9]] = 50, 1e6
+models = pickle.loads(open(sys.argv[1], "rb").read())
+expected = [answer(pickle.loads(model), X) for model in models]
+# These constants are offsets into arrays, and so are part of the format.
+layouts = ("simd", "multisnp.kernel", "input_filters", "saving")
+fixed = {name for key in sys.modules if key.endswith(layouts) for name in vars(sys.modules[key])}
+for module in [module for key, module in sys.modules.items() if key.startswith("sktime_snp.")]:
+    for name, value in list(vars(module).items()):
+        if name.isupper() and type(value) in (int, float) and name not in {*fixed, "BATCH"}:
+            setattr(module, name, 3 * value)
+for model, before in zip(models, expected):
+    np.testing.assert_allclose(answer(pickle.loads(model), X), before, atol=1e-6)
+print(len(models))
+"""
+
+
+def test_predictions_read_no_constant_of_the_code(tmp_path):
+    """It runs without Numba's compiler, which would freeze the constants."""
+    models = [pickle.dumps(fitted(cls)) for cls in AEON]
+    (tmp_path / "models").write_bytes(pickle.dumps(models))
+    options = {"cwd": Path(__file__).parent, "env": os.environ | {"NUMBA_DISABLE_JIT": "1"}}
+    assert int(run_python("-c", WITH_OTHER_CONSTANTS, tmp_path / "models", **options)) == len(AEON)
