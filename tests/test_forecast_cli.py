@@ -108,7 +108,7 @@ def test_the_bundled_series_beats_the_last_value(capsys):
 
 def test_a_file_is_forecast_at_the_right_dates(tmp_path, capsys):
     days = pd.date_range("2024-01-01", periods=56, name="day")
-    pd.Series(100.0 + 10 * days.dayofweek, days, name="y").drop(days[30]).to_csv(
+    pd.Series(100.0 + 10 * days.day_of_week, days, name="y").drop(days[30]).to_csv(
         tmp_path / "week.csv"
     )
     assert main(["forecast", str(tmp_path / "week.csv"), "--horizon", "2"]) == 0

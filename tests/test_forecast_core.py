@@ -7,10 +7,10 @@ from forecast_helpers import chaos, error, make, seasonal, steps
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
+from sktime_snp._core.forecast.experts.seasons import find_period
 
 from sktime_snp._core.forecast.experts import exogenous, folds, forecast_errors, reservoir_path
 from sktime_snp._core.forecast.experts.moments import moments
-from sktime_snp._core.forecast.experts.seasons import find_period
 from sktime_snp._core.forecast.experts.tracks import lay_out
 from sktime_snp._core.forecast.experts.windows import Examples, Windows
 

@@ -54,14 +54,13 @@ OVERRIDES = {
         "y, exog, axis, store_meta",
         "It refuses a series that is constant, or measured in small units.",
     ),
-    f"{SKTIME_FORECASTER}._check_X": ("X", "An array's rows follow the last ones seen."),
+    f"{SKTIME_FORECASTER}._check_X_y": (
+        "X, y, y_inner_mtype, multivariate",
+        "It refuses unsorted rows and numbers held as objects, and is slow on a large panel.",
+    ),
     f"{SKTIME_FORECASTER}._check_fh": (
         "fh, pred_int",
-        "It converts dates to periods, which trading calendars do not survive.",
-    ),
-    f"{SKTIME_FORECASTER}._predict_moving_cutoff": (
-        "y, cv, X, update_params, reset_forecaster",
-        "`update_predict` runs as one batch.",
+        "It changes the user's horizon, and refuses one whose frequency has another name.",
     ),
     f"{SKTIME_FORECASTER}._set_cutoff_from_y": ("y", "The cutoff would lose its frequency."),
 }
@@ -69,7 +68,7 @@ OVERRIDES = {
 EXTENSION_POINTS = {
     *("_fit", "_fit_predict", "_fit_predict_proba", "_fit_transform", "_pretrain", "_update"),
     *("_predict", "_predict_proba", "_predict_quantiles", "_predict_interval", "_predict_var"),
-    *("_transform", "_score", "_series_to_series_forecast", "_update_predict_single"),
+    *("_transform", "_score", "_series_to_series_forecast", "_forecast"),
     *("_get_test_params", "_get_fitted_params"),
 }
 

@@ -75,8 +75,9 @@ class Fitted:
     ) -> "Fitted":
         history = new_history(y, X, _encoding(model, X, pretraining))
         steps, pretrained = _furthest(history, horizon), pretraining and pretraining.forecaster
-        if pretrained:
-            _check_columns(history, pretrained)
+        if pretraining:
+            _check_columns(history, pretraining.forecaster)
+            steps = steps or pretraining.horizon
         forecaster = model._fit_forecaster(history.panel, steps, history.periods, pretrained)
         return cls(model, history, forecaster, steps)
 
