@@ -13,9 +13,11 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 from reservoirpy import datasets
 
+from sktime_snp._core.forecast.panel import Panel
+
 ETT_STEPS_A_DAY = {"ETTh1": 24, "ETTh2": 24, "ETTm1": 96}
 GENERATED_STEPS = 10_000
-SCORED_VALUES = 2**24
+SCORED_VALUES = 2**19
 
 
 class Split(NamedTuple):
@@ -49,11 +51,10 @@ def load(data_dir, name):
 
 
 def fit_on(model, split, horizon):
-    """Fit a forecaster, or its bare model, with the validation part as its hold-out."""
-    model.validation_size, model.refit = split.valid_end - split.train_end, False
-    exog = None if split.exog is None else [split.exog[: split.valid_end]]
-    model._fit_series([split.values[: split.valid_end]], horizon, exog)
-    return model
+    """Fit an sktime forecaster, with the validation part as its hold-out."""
+    model.set_params(validation_size=split.valid_end - split.train_end, refit=False)
+    X = None if split.exog is None else pd.DataFrame(split.exog[: split.valid_end])
+    return model.fit(pd.DataFrame(split.values[: split.valid_end]), X, fh=range(1, horizon + 1))
 
 
 def origins_of(split, horizon, on="test", stride=1):
@@ -65,30 +66,49 @@ def origins_of(split, horizon, on="test", stride=1):
 
 
 def forecasts(model, split, horizon, origins, part="blend"):
-    """Yield chunks of (Forecast, truth), with values of shape (origins, horizon, columns)."""
-    exog = None if split.exog is None else [split.exog]
+    """Yield chunks of (forecast, truth), of shape (origins, horizon, columns).
+
+    "blend" is the model's distribution, and "bank" that without the experts. "expert" is the mean
+    of its nonlinear expert alone, and "last" repeats the last value. The fitted parts are called
+    directly, as `update_predict`'s table would hold every origin at every time.
+    """
+    forecaster, covariates, kinds = model.forecaster_, None, ()
+    if split.exog is not None:
+        covariates, kinds = [split.exog], (0,) * split.exog.shape[1]
+    panel = Panel([split.values], np.zeros(1, int), covariates, kinds, tuple(map(bool, kinds)))
     size = max(SCORED_VALUES // (horizon * split.values.shape[1]), 1)
     for chunk in np.split(origins, range(size, len(origins), size)):
-        forecast = model._predict_series([split.values], horizon, exog, [chunk], part)
+        series, forecast = np.zeros(len(chunk), int), split.values[chunk - 1, None]
+        if part == "expert":
+            problems = forecaster.blend.inputs.origins(panel, series, chunk)
+            means = forecaster.blend.inputs.in_units(
+                forecaster.expert.predict(problems), problems, series
+            )
+            forecast = np.where(np.isnan(means), forecast, means)
+        elif part != "last":
+            predictor = forecaster if part == "blend" else forecaster.predictor
+            forecast = predictor.forecast(panel, series, chunk, horizon)
         yield forecast, futures(split, horizon, chunk)
+
+
+def errors(model, split, horizon, origins, part="blend"):
+    for forecast, truth in forecasts(model, split, horizon, origins, part):
+        yield truth - (forecast if isinstance(forecast, np.ndarray) else forecast.mean())
 
 
 def futures(split, horizon, origins):
     return sliding_window_view(split.values, horizon, axis=0)[origins].transpose(0, 2, 1)
 
 
-def score(model, split, horizon, parts=("blend", "linear", "path"), stride=1, on="test"):
-    """Return {part: (MSE, MAE)}. Besides the model's parts, "last" repeats the last value."""
-    origins = origins_of(split, horizon, on, stride)
-    scores = {}
+def score(model, split, horizon, parts=("blend", "bank"), stride=1, on="test"):
+    """Return {part: (MSE, MAE)}."""
+    origins, scores = origins_of(split, horizon, on, stride), {}
     for part in parts:
-        if part == "last":
-            chunks = np.array_split(origins, len(origins) // 512 + 1)
-            errors = (futures(split, horizon, c) - split.values[c - 1, None] for c in chunks)
-        else:
-            pairs = forecasts(model, split, horizon, origins, part)
-            errors = (truth - forecast.mean for forecast, truth in pairs)
-        squares, sizes, count = np.sum([(np.vdot(e, e), abs(e).sum(), e.size) for e in errors], 0)
+        sums = [
+            (np.vdot(e, e), abs(e).sum(), e.size)
+            for e in errors(model, split, horizon, origins, part)
+        ]
+        squares, sizes, count = np.sum(sums, 0)
         scores[part] = float(squares / count), float(sizes / count)
     return scores
 

@@ -76,8 +76,12 @@ def seasonal_naive(task):
     for window in range(task.spec.windows):
         cycles = []
         for y in task.histories(window):
-            table = pd.DataFrame(np.append(np.full(-len(y) % season, np.nan), y).reshape(-1, season))
-            cycles.append(np.resize(table.ffill().iloc[-1].fillna(np.nanmean(y)), task.spec.horizon))
+            table = pd.DataFrame(
+                np.append(np.full(-len(y) % season, np.nan), y).reshape(-1, season)
+            )
+            cycles.append(
+                np.resize(table.ffill().iloc[-1].fillna(np.nanmean(y)), task.spec.horizon)
+            )
         blocks.append(cycles)
     return np.swapaxes(blocks, 0, 1)
 
@@ -88,7 +92,10 @@ def score(task, quantiles, means):
     truth = np.reshape([y[-spec.windows * spec.horizon :] for y in task.series], means.shape)
     scales = np.transpose(
         [
-            [np.nanmean(np.abs(y[spec.season :] - y[: -spec.season])) for y in task.histories(window)]
+            [
+                np.nanmean(np.abs(y[spec.season :] - y[: -spec.season]))
+                for y in task.histories(window)
+            ]
             for window in range(spec.windows)
         ]
     )
@@ -102,7 +109,9 @@ def score(task, quantiles, means):
     is_inside = (errors[..., 0] >= 0) & (errors[..., -1] <= 0)
     return {
         "MASE": scaled(np.abs(errors[..., len(LEVELS) // 2])),
-        "quantile loss": scaled(pinball) if is_scaled else np.nansum(pinball) / np.nansum(abs(truth)),
+        "quantile loss": scaled(pinball)
+        if is_scaled
+        else np.nansum(pinball) / np.nansum(abs(truth)),
         "squared error": scaled((truth - means) ** 2 / scales[..., None]),
         "coverage": 100 * is_inside.sum() / np.isfinite(truth).sum(),
     }

@@ -14,6 +14,8 @@ from sktime_snp.forecasting import MTSASNNForecaster, NSNPForecaster
 
 MODELS = {"NSNP": NSNPForecaster, "MTSA-SNN": MTSASNNForecaster}
 ETT_HORIZONS = 96, 192, 336, 720
+#: Every so many test windows are scored; the strides reach every time of day.
+ETT_STRIDES = {"ETTh1": 7, "ETTh2": 7, "ETTm1": 29}
 DYNAMICS = {"mackey_glass": 20, "lorenz": 20, "narma": 1}
 SHORT = "airline", "lynx", "shampoo sales", "US change", "M1 yearly"
 LEVELS = 0.025, 0.1, 0.9, 0.975
@@ -40,7 +42,7 @@ def report_coverage(args, row, shares):
 def long_coverage(model, split, horizon):
     origins = data.origins_of(split, horizon, stride=1 if horizon < 96 else 23)
     hits = [
-        inside(truth, model._quantiles_of(forecast, LEVELS))
+        inside(truth, forecast.quantiles(LEVELS))
         for forecast, truth in data.forecasts(model, split, horizon, origins)
     ]
     return np.vstack(hits).mean(0)
@@ -53,12 +55,12 @@ def ett(args, name):
         model = data.fit_on(MODELS[args.model](random_state=0), split, horizon)
         coverage.append(long_coverage(model, split, horizon))
         if args.model == "NSNP":
-            ours = data.score(model, split, horizon, ("blend", "linear"))
-            scores.append([ours["blend"][0], ours["linear"][0], peers.plain_ridge(split, horizon)])
+            ours = data.score(model, split, horizon, stride=ETT_STRIDES[name])
+            scores.append([ours["blend"][0], ours["bank"][0], peers.plain_ridge(split, horizon)])
     report_coverage(args, name, np.mean(coverage, 0))
     if scores:
         values = {f"NSNP, {h}": row[0] for h, row in zip(ETT_HORIZONS, scores, strict=True)}
-        names = "NSNP, mean", "its linear path, mean", "plain ridge, mean"
+        names = "NSNP, mean", "the bank alone, mean", "plain ridge, mean"
         report(args, "ett", name, values | dict(zip(names, np.mean(scores, 0), strict=True)))
 
 
@@ -67,12 +69,12 @@ def dynamics(args, name):
     model = data.fit_on(MODELS[args.model](random_state=0), split, horizon)
 
     def last_step_mse(part):
-        pairs = data.forecasts(model, split, horizon, data.origins_of(split, horizon), part)
-        return np.square(np.vstack([(truth - ours.mean)[:, -1] for ours, truth in pairs])).mean()
+        errors = data.errors(model, split, horizon, data.origins_of(split, horizon), part)
+        return np.square(np.vstack([each[:, -1] for each in errors])).mean()
 
     values = {"steps ahead": horizon, args.model: last_step_mse("blend")}
     if args.model == "NSNP":
-        values["its linear path"] = last_step_mse("linear")
+        values["the bank alone"] = last_step_mse("bank")
         values["tuned ESN"] = peers.tuned_esn(split, horizon, model.n_units)
     report(args, "dynamics", name, values)
     report_coverage(args, name, long_coverage(model, split, horizon))

@@ -31,18 +31,27 @@ def with_linear_neurons(stack, weights):
     from sktime_snp._core.forecast.neurons import default_neurons
     from sktime_snp._core.forecast.readout import Readout
 
-    parts = {"default_neurons": default_neurons(saturating=False), "shipped_readout": Readout.load(weights)}
+    parts = {
+        "default_neurons": default_neurons(saturating=False),
+        "shipped_readout": Readout.load(weights),
+    }
     for name, part in parts.items():
-        stack.enter_context(mock.patch(f"sktime_snp._models.forecast.forecaster.{name}", return_value=part))
+        stack.enter_context(
+            mock.patch(f"sktime_snp._models.forecast.forecaster.{name}", return_value=part)
+        )
 
 
 def measure(args, spec):
     """Errors over seasonal naive's: the published one's where there is one."""
     parameters, covariates = VARIANTS[args.variant]
     task = tasks.load(args.data, spec, covariates)
-    scores = tasks.score(task, *tasks.forecast(NSNPForecaster(random_state=args.seed, **parameters), task))
+    scores = tasks.score(
+        task, *tasks.forecast(NSNPForecaster(random_state=args.seed, **parameters), task)
+    )
     naive = tasks.seasonal_naive(task)
-    divisors = tasks.score(task, np.repeat(naive[..., None], len(tasks.LEVELS), -1), naive) | {"coverage": 1}
+    divisors = tasks.score(task, np.repeat(naive[..., None], len(tasks.LEVELS), -1), naive) | {
+        "coverage": 1
+    }
     if "naive_mase" in spec:
         divisors |= {"MASE": spec.naive_mase, "quantile loss": spec.naive_quantile}
     return {f"{args.variant} {name}": value / divisors[name] for name, value in scores.items()}
@@ -51,10 +60,16 @@ def measure(args, spec):
 def summary(results, specs):
     """Geometric means over tasks, but for coverage."""
     rows = {}
-    scores = {name: results.filter(regex=f"^{name} ").rename(columns=lambda c, n=len(name): c[n + 1 :]) for name in VARIANTS}
+    scores = {
+        name: results.filter(regex=f"^{name} ").rename(columns=lambda c, n=len(name): c[n + 1 :])
+        for name in VARIANTS
+    }
     if "naive_mase" in specs:
         for key, name in PEERS.items():
-            mase, loss = specs[f"{key}_mase"] / specs.naive_mase, specs[f"{key}_quantile"] / specs.naive_quantile
+            mase, loss = (
+                specs[f"{key}_mase"] / specs.naive_mase,
+                specs[f"{key}_quantile"] / specs.naive_quantile,
+            )
             scores[name] = pd.DataFrame({"MASE": mase, "quantile loss": loss})
     for name, table in scores.items():
         if table.empty:
@@ -64,7 +79,9 @@ def summary(results, specs):
             rows[name]["distance of coverage from 80"] = (table.coverage - 80).abs().mean()
         if "Chronos-2" in scores:
             source = specs["set"].str.extract("^(ett|bizitobs|epf|us_births|m1|nn5|.*)")[0]
-            rows[name]["MASE, each source once"] = np.exp(np.log(table.MASE).groupby(source).mean().mean())
+            rows[name]["MASE, each source once"] = np.exp(
+                np.log(table.MASE).groupby(source).mean().mean()
+            )
             rows[name]["worst task over Chronos-2"] = (table.MASE / scores["Chronos-2"].MASE).max()
     return pd.DataFrame(rows).T.rename_axis("model")
 
@@ -74,10 +91,15 @@ def main():
     parser.add_argument("--variant", choices=VARIANTS, default="default")
     parser.add_argument("--weights", type=Path)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--practice", action="store_true", help="score the sets with no published scores")
+    parser.add_argument(
+        "--practice", action="store_true", help="score the sets with no published scores"
+    )
     args = parser.parse_args()
     warnings.simplefilter("ignore", RuntimeWarning)  # series with no value in a block
-    specs, table = tasks.specs(args.data, args.practice), "forecasting_practice" if args.practice else "forecasting_tasks"
+    specs, table = (
+        tasks.specs(args.data, args.practice),
+        "forecasting_practice" if args.practice else "forecasting_tasks",
+    )
     with ExitStack() as stack:
         if args.variant == "linear neurons":
             with_linear_neurons(stack, args.weights)

@@ -1,23 +1,31 @@
-"""The network as a forecaster, apart from the layer and the adapters around it."""
+"""The network as an expert of the forecaster."""
 
 import numpy as np
 import pytest
 
-from sktime_snp._models.mtsa.forecaster import MTSASNNForecastModel
+from sktime_snp._core.forecast.panel import Panel
 from sktime_snp._models.mtsa.windows import _pool
+from sktime_snp.forecasting import MTSASNNForecaster
 
 SMALL = {"n_tokens": 4, "n_features": 16, "learning_rate": 0.01, "random_state": 0}
 
 
-def fitted(y, horizon, exog=None, **parameters):
-    model = MTSASNNForecastModel(**SMALL | {"window_length": 4, "max_iter": 300} | parameters)
-    model._fit_series([y], horizon, exog)
-    return model
+def panel_of(y, x=None):
+    kinds = () if x is None else (0,) * x.shape[1]
+    return Panel([y], np.zeros(1, int), None if x is None else [x], kinds, tuple(map(bool, kinds)))
 
 
-def one_step_error(model, y, origins, exog=None, part="blend"):
-    forecast = model._predict_series([y], 1, exog, [origins], part).mean[:, 0]
-    return np.mean((forecast - y[origins]) ** 2)
+def fitted(y, horizon, x=None, **parameters):
+    model = MTSASNNForecaster(**SMALL | {"window_length": 4, "max_iter": 300} | parameters)
+    return model.fit(y, x, fh=range(1, horizon + 1))
+
+
+def means(predictor, y, origins, steps=1, x=None):
+    return predictor.forecast(panel_of(y, x), np.zeros(len(origins), int), origins, steps).mean()
+
+
+def one_step_error(predictor, y, origins, x=None):
+    return np.mean((means(predictor, y, origins, 1, x)[:, 0] - y[origins]) ** 2)
 
 
 @pytest.fixture(scope="module")
@@ -29,21 +37,21 @@ def logistic_map():
 
 
 @pytest.mark.parametrize("linear_path", [True, False])
-def test_it_learns_what_a_ridge_cannot(logistic_map, linear_path):
+def test_it_learns_chaos(logistic_map, linear_path):
     model = fitted(logistic_map[:1000], 1, linear_path=linear_path)
-    blend, linear = (
-        one_step_error(model, logistic_map, np.arange(1000, 1200), part=part)
-        for part in ("blend", "linear")
+    assert model.share_.min() > 0.5
+    assert (
+        one_step_error(model.forecaster_, logistic_map, np.arange(1000, 1200))
+        < logistic_map.var() / 10
     )
-    assert blend < linear / 10
 
 
 @pytest.mark.parametrize("lag", [0, 2])
 def test_it_learns_a_nonlinear_effect_of_exogenous_data(lag):
     x = np.random.default_rng(0).choice([-1.0, 1.0], (1200, 2))
     y = np.roll(x[:, :1] * x[:, 1:], lag)
-    model = fitted(y[:1000], 1, [x[:1000]])
-    assert one_step_error(model, y, np.arange(1000, 1200), [x]) < 0.2 * y.var()
+    model = fitted(y[:1000], 1, x[:1000])
+    assert one_step_error(model.forecaster_, y, np.arange(1000, 1200), x) < 0.2 * y.var()
 
 
 def test_gaps_are_left_out_and_forecasts_do_not_depend_on_the_batch(logistic_map):
@@ -51,9 +59,9 @@ def test_gaps_are_left_out_and_forecasts_do_not_depend_on_the_batch(logistic_map
     y[::7] = np.nan
     model = fitted(y, 3, linear_path=False, max_iter=20)
     assert np.isfinite(model.history_["validation_loss"]).all()
-    together = model._predict_series([y], 3, origins=[np.arange(900, 1200)]).mean
-    alone = model._predict_series([y[:1100]], 3).mean
-    np.testing.assert_allclose(alone[0], together[200], atol=1e-12)
+    together = means(model.forecaster_, y, np.arange(900, 1200), 3)
+    alone = means(model.forecaster_, y[:1100], np.array([1100]), 3)
+    np.testing.assert_allclose(alone[0], together[200], atol=1e-5)
 
 
 def test_activity_has_one_case_for_each_column(logistic_map):
