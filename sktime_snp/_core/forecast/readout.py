@@ -76,15 +76,28 @@ class Readout:
         return (errors * (self.levels - (errors < 0))) @ self.level_weights
 
     def gradient(
-        self, rows: np.ndarray, targets: np.ndarray, floors: np.ndarray, out: np.ndarray
+        self,
+        rows: np.ndarray,
+        targets: np.ndarray,
+        floors: np.ndarray,
+        out: np.ndarray,
+        prior: tuple[np.ndarray, np.ndarray] | None = None,
     ) -> None:
-        """Write the gradient of the mean `loss` into `out`."""
-        forward = _Pass(self, rows)
+        """Write the gradient of the mean `loss` into `out`.
+
+        `prior` is other quantiles, and a weight for each. That fraction of the loss is the one to
+        be expected if they were true, whose slope is about their density times the distance.
+        """
+        forward, levels = _Pass(self, rows), self.levels.astype(np.float32)
         quantiles, targets, floors = forward.quantiles, targets[:, None], floors[:, None]
-        slopes = (quantiles > targets) - self.levels.astype(np.float32)
+        slopes = (quantiles > targets) - levels
         # Below the floor a quantile is already right for a target at the floor. For another
         # target, it is pulled up as if there were no floor, or it could never return.
         slopes *= (quantiles > floors) | (targets > floors)
+        if prior is not None:
+            expected, weights = prior
+            density = np.gradient(levels) / (np.gradient(expected, axis=1) + 1e-6)
+            slopes += weights * (np.clip(density * (quantiles - expected), -levels, 1 - levels) - slopes)
         forward.backward(slopes * (self.level_weights / len(rows)), self.layers(out))
 
     @property

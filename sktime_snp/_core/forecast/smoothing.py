@@ -66,7 +66,7 @@ class SmoothingForecaster:
     #: The normal score at which the tails end.
     last_score: float = 5.0
     #: No quantile is further from the median than this many of the context's ranges, plus scales.
-    widest: tuple[float, float] = (2.0, 12.0)
+    widest: tuple[float, float] = (1.5, 10.0)
 
     def forecast(
         self,

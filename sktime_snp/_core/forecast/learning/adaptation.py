@@ -14,8 +14,9 @@ from sktime_snp._core.forecast.smoothing import SmoothingForecaster
 MOST_TRACKS, STEPS_READ = 4096, 16384
 FEWEST_VALUES = 200
 MOST_EXAMPLES, EXAMPLES_A_VALUE = 20_000, 4.0
-BATCH_SIZE, RATE, EPOCHS = 128, 3e-4, 1
+BATCH_SIZE, RATE, EPOCHS = 128, 5e-4, 1
 EARLIEST = 0.35
+PRIOR_OUTCOMES, POWER = 100, 1.0
 
 
 def adapt(
@@ -50,4 +51,11 @@ def adapt(
     examples = Examples.of(tracks.values, requests, model.neurons)
     n_steps = EPOCHS * (len(examples.rows) // BATCH_SIZE)
     batches = (batch for _ in range(EPOCHS) for batch in examples.batches(BATCH_SIZE, rng))
-    return replace(model, readout=train(model.readout, batches, n_steps, RATE))
+    levels = model.readout.levels
+
+    def prior(batch: Examples) -> tuple[np.ndarray, np.ndarray]:
+        outcomes = sizes.sum() / batch.steps[:, None] ** POWER * (4 * levels * (1 - levels))
+        weights = PRIOR_OUTCOMES / (PRIOR_OUTCOMES + outcomes)
+        return model.readout.quantiles(batch.rows), weights.astype(np.float32)
+
+    return replace(model, readout=train(model.readout, batches, n_steps, RATE, prior=prior))
