@@ -31,7 +31,9 @@ class FittedExog:
     def of(cls, y: np.ndarray, exog: Any, past: Sequence[Hashable] | None) -> "FittedExog | None":
         table = as_table(exog, len(y))
         encoding = Encoding.learn(table, past)
-        return encoding and cls(encoding, y.copy(), _encoded(encoding, table[: len(y)], False))
+        if encoding is None:
+            return None
+        return cls(encoding, y.copy(), _encoded(encoding, table.iloc[: len(y)], False))
 
     def panel(self, y: np.ndarray, features: np.ndarray, start: int | None = 0) -> Panel:
         encoding, offsets = self.encoding, np.array([start or 0])

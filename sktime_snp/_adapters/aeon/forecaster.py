@@ -94,11 +94,10 @@ class AeonForecaster(
         y, steps = _time_first(y, axis), prediction_horizon
         steps = self.horizon if steps is None else steps
         parts = self.forecaster_.explain(*self._question(y, exog, steps))
-        answers = Answers([parts], *np.zeros((2, steps), int), np.arange(steps))
-        index, encoding = (
-            pd.RangeIndex(1, steps + 1, name="step"),
-            self._exog and self._exog.encoding,
-        )
+        first = np.zeros(steps, int)
+        answers = Answers([parts], first, first, np.arange(steps))
+        index = pd.RangeIndex(1, steps + 1, name="step")
+        encoding = self._exog.encoding if self._exog else None
         return explanation_table(answers, index, pd.RangeIndex(y.shape[1]), encoding)
 
     def backtest(

@@ -14,8 +14,7 @@ from sktime_snp._adapters.pandas.merging import merged, new_history, with_X
 from sktime_snp._adapters.pandas.tables import time_level
 from sktime_snp._adapters.pandas.targets import Answers, Horizon, Targets
 from sktime_snp._core.forecast.distribution import Distribution
-from sktime_snp._models.forecast.fitted import Forecaster
-from sktime_snp._models.forecast.forecaster import ForecastModel
+from sktime_snp._models.forecast.forecaster import AnyForecaster, ForecastModel
 from sktime_snp._utils.saving import saved_as
 
 
@@ -24,7 +23,7 @@ from sktime_snp._utils.saving import saved_as
 class Pretraining:
     """A pretrained forecaster, and the data on which a further `pretrain` trains anew."""
 
-    forecaster: Forecaster
+    forecaster: AnyForecaster
     encoding: Encoding | None
     horizon: int | None
     series: list[np.ndarray]
@@ -61,7 +60,7 @@ class Pretraining:
 class Fitted:
     model: ForecastModel  # only its parameters are read
     history: History
-    forecaster: Forecaster
+    forecaster: AnyForecaster
     horizon: int | None
 
     @classmethod
@@ -74,10 +73,10 @@ class Fitted:
         pretraining: Pretraining | None = None,
     ) -> "Fitted":
         history = new_history(y, X, _encoding(model, X, pretraining))
-        steps, pretrained = _furthest(history, horizon), pretraining and pretraining.forecaster
+        steps, pretrained = _furthest(history, horizon), None
         if pretraining:
             _check_columns(history, pretraining.forecaster)
-            steps = steps or pretraining.horizon
+            steps, pretrained = steps or pretraining.horizon, pretraining.forecaster
         forecaster = model._fit_forecaster(history.panel, steps, history.periods, pretrained)
         return cls(model, history, forecaster, steps)
 
@@ -139,7 +138,7 @@ def _encoding(
     return Encoding.learn(X, model.past_covariates)
 
 
-def _check_columns(history: History, pretrained: Forecaster) -> None:
+def _check_columns(history: History, pretrained: AnyForecaster) -> None:
     if len(history.columns) != pretrained.n_columns:
         raise ValueError(
             f"y has {len(history.columns)} columns, but the model was pretrained on "

@@ -63,8 +63,8 @@ class History:
         """The time of the latest row."""
         series = np.arange(len(self.keys))
         ticks = self.ticks(series, self.lengths - 1)
-        latest = ticks.argmax(keepdims=True)
-        return self.calendar_of(latest[0]).with_freq(self.axis.times(ticks[latest]))
+        latest = int(ticks.argmax())
+        return self.calendar_of(latest).with_freq(self.axis.times(ticks[[latest]]))
 
     def calendar_of(self, series: int) -> Calendar:
         return self.calendars[self.calendar_index[series]]
@@ -141,7 +141,7 @@ class History:
         """Return the series and the tick of each row of an index of `y`, in its own order."""
         table, numbers = self.group(index, "y")
         if numbers.min(initial=0) < 0:
-            unseen = table.name(numbers.argmin())
+            unseen = table.name(int(numbers.argmin()))
             raise ValueError(f"The model has not seen {unseen}. Pass its start to update.")
         series, ticks = np.empty((2, len(index)), np.int64)
         series[table.order], ticks[table.order] = table.spread(numbers), table.ticks

@@ -51,7 +51,7 @@ def merged(history: History, y: pd.DataFrame, X: pd.DataFrame | None) -> History
     lengths[numbers] = rows[table.bounds[1:] - 1] + 1
     history = with_X(replace(history, y=arrays, lengths=lengths), X)
     if history.encoding is not None:
-        is_observed = ~np.isnan(values[:, :-1]).all(1)
+        is_observed = np.asarray(~np.isnan(values[:, :-1]).all(1))
         for i, each in zip(numbers.tolist(), table.slices(), strict=True):
             _check_X_covers(history, i, rows[each][is_observed[each]])
     return history
@@ -193,7 +193,7 @@ def _check_rows(
     ):
         if is_bad.any():
             row = is_bad.argmax()
-            name = table.name(np.searchsorted(table.bounds, row, "right") - 1)
+            name = table.name(int(np.searchsorted(table.bounds, row, "right")) - 1)
             raise ValueError(f"The row {history.axis.label(table.ticks[row])} of {name} {problem}.")
 
 

@@ -26,7 +26,8 @@ class Horizon(NamedTuple):
         return self.is_relative and self.values.dtype.kind in "iu"
 
 
-class Targets(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Targets:
     """Rows to forecast. Origin i is the series `series[i]` after `n_observed[i]` rows."""
 
     series: np.ndarray

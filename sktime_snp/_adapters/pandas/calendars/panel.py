@@ -62,7 +62,7 @@ def find_calendars(
     first, last = (positions[rows] for rows in (table.bounds[:-1], table.bounds[1:] - 1))
     is_full = leader.count_steps(last + 1) - leader.count_steps(first) == np.diff(table.bounds)
     calendars, which = Calendars(known or [leader]), np.zeros(len(table), int)
-    for series in np.flatnonzero(~(is_on & is_full)):
+    for series in np.flatnonzero(~(is_on & is_full)).tolist():
         ticks = table.ticks[table.rows(series)]
         reading = own(ticks)
         if reading is None:
