@@ -108,7 +108,7 @@ CALENDARS = {
     "third business days": (bare(day + 2 * offsets.BDay() for day in dates("BMS")), (12, 1)),
     "paydays": (bare(map(offsets.BDay().rollback, monthly(25))), (12, 1)),
     "third Fridays": (dates("WOM-3FRI"), (12, 1)),
-    "last Thursdays": (dates("LWOM-THU"), (12, 1)),
+    "last Thursdays": (dates(offsets.LastWeekOfMonth(weekday=3)), (12, 1)),
     "summer months": (where(dates("MS", 140), "5 <= month <= 9"), (12, 1)),
     "quarter ends": (dates("QE"), (4, 1)),
     "quarters on the 30th": (monthly(30, 3), (4, 1)),
@@ -233,6 +233,14 @@ def test_a_loggers_jitter(freq, n, seed):
     assert np.abs(ahead(history, 3) - times[n:]).max() <= pd.Timedelta("2s")
     assert history.lengths == [n]
     assert history.cutoff[0] == late[-1]
+
+
+@pytest.mark.parametrize("row", [50, 51])
+def test_a_repeated_hour_with_one_row(row):
+    times = dates("h", start="2024-10-25", tz="CET")
+    history = read(times[:-AHEAD].delete(row))
+    assert list(ahead(history)) == list(times[-AHEAD:])
+    assert history.frame().index.equals(times[:-AHEAD].delete(row))
 
 
 def test_jitter_within_opening_hours():

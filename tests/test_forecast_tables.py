@@ -249,6 +249,7 @@ def test_a_failed_call_leaves_the_forecaster_as_it_was(remember_data):
     )
     for call in (
         lambda: forecaster.update(broken),
+        lambda: forecaster.predict_interval([10**6]),
         lambda: forecaster.update_predict_single(y[50:].to_frame(), [10**6]),
         lambda: forecaster.update_predict(broken, cv, reset_forecaster=False),
         lambda: forecaster.pretrain(panel([2, 2])),

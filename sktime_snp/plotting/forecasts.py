@@ -88,7 +88,7 @@ def plot_forecast(
 
     lowest = ax
     if parts.shape[1] > 1:
-        lowest = make_axes_locatable(ax).append_axes("bottom", "55%", pad=0.15, sharex=ax)
+        lowest = _split_off(ax)
         _draw_parts(lowest, x, parts.drop(columns="level"))
         ax.tick_params(labelbottom=False)
     labels = times.astype(str).str.replace(r" (\d\d:\d\d)(:00)?", r"\n\1", n=1, regex=True)
@@ -119,6 +119,15 @@ def _chosen(name: str, choice: Hashable, options: pd.Index) -> Hashable:
 def _rows_of(table: Any, series: Hashable) -> Any:
     keys = list(range(table.index.nlevels - 1))
     return table[table.index.droplevel(-1).isin([series])].droplevel(keys) if keys else table
+
+
+def _split_off(ax: Axes) -> Axes:
+    """Give the lower part of `ax` to new axes, within the figure's layout if it is in one."""
+    if (place := ax.get_subplotspec()) is None:
+        return make_axes_locatable(ax).append_axes("bottom", "55%", pad=0.15, sharex=ax)
+    places = place.subgridspec(2, 1, height_ratios=(1, 0.55), hspace=0.05)
+    ax.set_subplotspec(places[0])
+    return ax.figure.add_subplot(places[1], sharex=ax)
 
 
 def _draw_intervals(ax: Axes, x: np.ndarray, bounds: pd.DataFrame) -> dict[str, Any]:

@@ -16,7 +16,7 @@ Answer = TypeVar("Answer")
 
 
 class Horizon(NamedTuple):
-    """Steps, durations or offsets from each origin, or else times. They rise."""
+    """Steps or durations from each origin, or else times. They rise."""
 
     values: pd.Index
     is_relative: bool = True

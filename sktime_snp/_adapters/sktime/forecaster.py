@@ -166,7 +166,7 @@ class SktimeForecaster(ForecastModel, SktimeAdapter, BaseForecaster):
             with unchanged_on_failure(self):
                 self._update_y_X(inner_y, inner_X)
                 self._remember(fitted)
-                self._check_fh(cv.get_fh())
+                self._fh = cv.get_fh()
         if not isinstance(y, pd.Series) or table.empty:
             return table
         if table.columns.nlevels > 1:
@@ -209,7 +209,8 @@ class SktimeForecaster(ForecastModel, SktimeAdapter, BaseForecaster):
         fitted, targets = self._asked(fh, X)
         index, columns = targets.index(self._history), self._history.columns
         rows, variables = np.indices((len(index), len(columns)))
-        return ForecastDistribution(fitted.forecast(targets), rows, variables, index, columns)
+        answers, self._fh = fitted.forecast(targets), fh
+        return ForecastDistribution(answers, rows, variables, index, columns)
 
     # A pipeline that finds this method needs skpro, even for `predict_var`.
     if find_spec("skpro"):
@@ -261,7 +262,9 @@ class SktimeForecaster(ForecastModel, SktimeAdapter, BaseForecaster):
             if self.is_fitted and self._fh is None:
                 raise ValueError("The forecasting horizon `fh` must be passed to fit or predict.")
             return self._fh
-        self._fh = fh = check_fh(fh)
+        fh = check_fh(fh)
+        if not self.is_fitted:  # otherwise it is kept once its forecast has succeeded
+            self._fh = fh
         return fh
 
     def _set_cutoff_from_y(self, y: pd.DataFrame) -> None:
@@ -296,6 +299,7 @@ class SktimeForecaster(ForecastModel, SktimeAdapter, BaseForecaster):
         if labels:
             columns = pd.MultiIndex.from_product([columns.to_flat_index(), *labels])
         table = fitted.forecast(targets).take(values).reshape(len(index), -1)
+        self._fh = fh
         return pd.DataFrame(table, index, columns, copy=False)
 
     def _warn_of_rewinding(self, y: Any) -> None:

@@ -67,8 +67,11 @@ class Calendar:
         return self._locate(ticks)
 
     def _locate(self, ticks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        points = self.grid.nearest(to_wall_clock(ticks, self.clock))
-        shifts = (ticks - self._ticks_of(points)).astype(float)
+        wall = to_wall_clock(ticks, self.clock)
+        points = self.grid.nearest(wall)
+        shifts = (wall - self.grid.ticks(points)).astype(float)
+        if self.clock and shifts.any():  # a time that the clock skips is shifted already
+            shifts = np.where(shifts == 0, 0.0, ticks - self._ticks_of(points))
         shifts[np.abs(shifts) > self._tolerance] = np.nan
         if not self.kept.all():
             shifts[~self.kept.ravel()[points % self.kept.size]] = np.nan

@@ -59,7 +59,8 @@ def _rare_in_week(points: np.ndarray, a_day: int) -> tuple[np.ndarray, np.ndarra
     weekend = [day for day in (SATURDAY, SUNDAY) if not open_days[day]]
     absent = all_days[weekend].sum()
     is_outage = absent < 3 and a_day > 1 and not rare.any()
-    if absent >= 2 and not is_outage and len(days) >= 0.7 * (all_days.sum() - absent):
+    is_dense = len(days) >= (0.7 if len(weekend) == 2 else 0.9) * (all_days.sum() - absent)
+    if absent >= 2 and is_dense and not is_outage:
         rare[weekend] = True
     return rare, rows
 

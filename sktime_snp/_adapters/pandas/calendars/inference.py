@@ -17,7 +17,7 @@ from sktime_snp._adapters.pandas.calendars.grids import (
     MonthlyGrid,
     OffsetGrid,
 )
-from sktime_snp._adapters.pandas.calendars.months import find_monthly_grid
+from sktime_snp._adapters.pandas.calendars.months import find_monthly_grids
 
 #: A calendar may have this many positions for each row. More means that there is no calendar.
 SPARSEST = 50
@@ -45,7 +45,9 @@ def infer_calendar(ticks: np.ndarray, axis: TimeAxis) -> Reading | None:
     best = None
     for calendar in _candidates(ticks, axis):
         reading = _read(calendar, ticks)
-        if reading and (best is None or reading.score > best.score):
+        if reading is None or (calendar.clock and _is_round_the_clock(reading.calendar)):
+            continue
+        if best is None or reading.score > best.score:
             best = reading
             if best.score == 1:
                 break
@@ -97,16 +99,19 @@ def _grids(ticks: np.ndarray, differences: np.ndarray, axis: TimeAxis) -> Iterat
     step = int(np.gcd.reduce(differences)) or _single_step(axis)
     exact = FixedGrid(step, int(ticks[0] % step))
     is_even = (differences == step).all()
-    monthly = None
+    monthly: list[MonthlyGrid] = []
     if axis.day and len(ticks) > 1 and (not is_even or (len(ticks) < 5 and step >= 28 * axis.day)):
-        monthly = find_monthly_grid(ticks, axis.day)
+        monthly += find_monthly_grids(ticks, axis.day)
     # 1 July, 1 August and 1 September are months, although they are also 31 days apart.
-    if monthly and monthly.rules == (DayOfMonth(monthly.rules[0].day),):
-        yield from (monthly, exact)
-    else:
-        yield from (exact, monthly) if monthly else (exact,)
+    is_plain = monthly and monthly[0].rules == (DayOfMonth(monthly[0].rules[0].day),)
+    yield from (*monthly, exact) if is_plain else (exact, *monthly)
     if not is_even:
         yield from _approximate_grids(ticks, differences, step, axis)
+
+
+def _is_round_the_clock(calendar: Calendar) -> bool:
+    """Such a series follows elapsed time, and has a row for an hour that the clock repeats."""
+    return calendar.grid.step <= calendar.axis.day // 24 and calendar.usual.size == 1
 
 
 def _single_step(axis: TimeAxis) -> int:
@@ -120,12 +125,9 @@ def _clocks(ticks: np.ndarray, axis: TimeAxis) -> Iterator[pd.DatetimeTZDtype | 
         return
     differences = np.diff(ticks)
     hour, is_zoned = axis.day // 24, str(axis.like.tz) not in ("None", "UTC")
-    # Days and opening hours follow the local clock. Hours round the clock ignore its changes.
-    is_local = differences.max(initial=0) > 3 * hour or len(ticks) == 1
-    if is_zoned:
-        yield from (axis.like.dtype, None) if is_local else (None, axis.like.dtype)
-    else:
-        yield None
+    clocks = [None, axis.like.dtype] if is_zoned else [None]
+    # Until a clock change tells them apart, days and opening hours follow the local clock.
+    yield from clocks if 0 < differences.max(initial=0) < 12 * hour else reversed(clocks)
     # Local times that are stored in UTC move by an hour when the clocks change.
     long = np.unique(differences[differences > 3 * hour] % axis.day)
     if np.isin((long + hour) % axis.day, long).any():

@@ -1,5 +1,7 @@
 """Finding the days of the month on which a series has its rows."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from sktime_snp._adapters.pandas.calendars.grids import (
@@ -24,24 +26,23 @@ OTHER_RULES = [
 ]
 
 
-def find_monthly_grid(ticks: np.ndarray, day: int) -> MonthlyGrid | None:
-    """Return the monthly grid that comes closest to wall-clock `ticks`, if one could hold them."""
+def find_monthly_grids(ticks: np.ndarray, day: int) -> Iterator[MonthlyGrid]:
+    """Yield the monthly grids that come closest to wall-clock `ticks`, if any could hold them."""
     days, times = divmod(ticks, day)
     if np.diff(days).min() < 3:
-        return None
+        return
     recent = days[-ROWS_MATCHED:]
-    a_month = 1
-    if _median(np.diff(recent)) < 24:
-        a_month = max(_median(np.unique(DayOfMonth(16).months(recent), return_counts=True)[1]), 2)
-    if a_month > MOST_A_MONTH or len(recent) < 3 * (a_month - 1):
-        return None
-    rules = [_best_rule(each, needs_match=a_month > 1) for each in _by_day(recent, a_month)]
-    found = tuple(sorted({rule for rule in rules if rule}, key=lambda rule: rule.day + rule.offset))
-    if len(found) < a_month:
-        return None
-    months = found[0].months(days)
-    stride = max(int(np.gcd.reduce(np.diff(months))), 1) if a_month == 1 else 1
-    return MonthlyGrid(found, stride, int(months[0] % stride), _median(times[-7:]), day)
+    counts = np.unique(DayOfMonth(16).months(recent), return_counts=True)[1]
+    is_monthly = _median(np.diff(recent)) >= 24
+    for a_month in [1] if is_monthly else range(max(_median(counts), 2), counts.max() + 1):
+        if a_month > MOST_A_MONTH or len(recent) < 3 * (a_month - 1):
+            return
+        rules = [_best_rule(each, needs_match=a_month > 1) for each in _by_day(recent, a_month)]
+        found = sorted({rule for rule in rules if rule}, key=lambda rule: rule.day + rule.offset)
+        if len(found) == a_month:
+            months = found[0].months(days)
+            stride = max(int(np.gcd.reduce(np.diff(months))), 1) if is_monthly else 1
+            yield MonthlyGrid((*found,), stride, int(months[0] % stride), _median(times[-7:]), day)
 
 
 def _median(values: np.ndarray) -> int:
