@@ -35,17 +35,6 @@ class AeonForecaster(
 ):
     """Takes `y` as (channel, time) and `exog` as (time, feature), as aeon's forecasters do.
 
-    Attributes
-    ----------
-    periods_ : tuple of int
-        The short and the long seasonal period in steps, 1 for none.
-    sp_ : int
-        The first of `periods_`.
-    horizon_ : int
-        The furthest step that the fit prepared for.
-    forecaster_ : object
-        The fitted model, whose parts are private.
-
     See Also
     --------
     sktime_snp.forecasting : The same models with dates, panels and intervals.

@@ -31,14 +31,6 @@ class SktimeForecaster(ForecastModel, SktimeAdapter, BaseForecaster):
 
     Attributes
     ----------
-    periods_ : tuple of int
-        The short and the long seasonal period in steps, 1 for none.
-    sp_ : int
-        The first of `periods_`.
-    horizon_ : int
-        The furthest step that the fit prepared for.
-    forecaster_ : object
-        The fitted model, whose parts are private.
     pretraining_ : object
         After `pretrain`, the pretrained model and its data.
 

@@ -38,7 +38,23 @@ _PERIODS = rules.Rule(
 
 @dataclass(eq=False, repr=False)
 class ForecastModel(Model):
-    """Base of the forecasters."""
+    """Base of the forecasters.
+
+    Attributes
+    ----------
+    periods_ : tuple of int
+        The two seasonal periods in steps, 1 for none.
+    sp_ : int
+        The first of `periods_`.
+    horizon_ : int
+        The furthest step that the fit prepared for.
+    window_length_ : int
+        How many past steps the experts look at.
+    share_ : ndarray
+        The experts' weight in the forecast.
+    forecaster_ : object
+        The fitted model, whose parts are private.
+    """
 
     adapt: bool = parameter(
         True,

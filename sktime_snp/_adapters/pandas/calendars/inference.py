@@ -104,7 +104,9 @@ def _grids(ticks: np.ndarray, differences: np.ndarray, axis: TimeAxis) -> Iterat
         monthly += find_monthly_grids(ticks, axis.day)
     # 1 July, 1 August and 1 September are months, although they are also 31 days apart.
     is_plain = monthly and monthly[0].rules == (DayOfMonth(monthly[0].rules[0].day),)
-    yield from (*monthly, exact) if is_plain else (exact, *monthly)
+    yield from monthly if is_plain else ()
+    yield exact
+    yield from () if is_plain else monthly
     if not is_even:
         yield from _approximate_grids(ticks, differences, step, axis)
 
