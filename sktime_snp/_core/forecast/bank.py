@@ -9,6 +9,7 @@ profile has d = its period. The width s is a multiple of the neuron's typical er
 ordinary error is followed in proportion and a wild one moves the state by rate * s at most.
 """
 
+# signals.py: a5351f7805a6
 # simd.py: 8ed3ab3a4ab4
 
 from typing import Any, NamedTuple
@@ -16,6 +17,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sktime_snp._core.forecast.neurons import CYCLE, LOCAL, LONG, SHORT, SOFT, ZERO, Neurons
+from sktime_snp._core.forecast.signals import (
+    FILLED,
+    INPUT,
+    MOVE,
+    N_OBSERVED,
+    WIDE_INPUT,
+    ZERO_LEVEL,
+    cycle_before,
+    moving_mean,
+    read_inputs,
+    same_phase,
+)
 from sktime_snp._utils.compiled import inner_kernel, kernel
 from sktime_snp._utils.simd import (
     LANES,
@@ -40,10 +53,6 @@ FIRST_PROFILE, SECOND_PROFILE, SLOPE = (
 #: A step's state is a vector of levels for each group, three of slopes, and then the profiles.
 SLOPES, PROFILES = N_GROUPS, N_GROUPS + 3
 STATE_VECTORS = PROFILES + N_PROFILES
-#: The first few values together set the range that inputs start from.
-N_STARTING_VALUES = 8
-#: The rows of `Run.signals`.
-RAW, INPUT, WIDE_INPUT, FILLED, TOTAL, HIGH, LOW, MOVE, ZERO_LEVEL, ZEROS, N_OBSERVED = range(11)
 TINY = 1e-25
 
 
@@ -54,6 +63,7 @@ class Run(NamedTuple):
     states: np.ndarray  # (steps * STATE_VECTORS, LANES)
     delays: np.ndarray  # of each profile; 0 if it is off
     leads: np.ndarray  # a smoothed profile is read this many steps later, to centre it
+    leap_phase: int
     offset: float
     unit: float
 
@@ -71,13 +81,19 @@ def absolute(vector: Any) -> Any:
 
 @kernel
 def run_bank(
-    y: np.ndarray, n_starting: int, short: int, long: int, neurons: Neurons, states: np.ndarray
+    y: np.ndarray,
+    n_starting: int,
+    short: int,
+    long: int,
+    leap_phase: int,
+    neurons: Neurons,
+    states: np.ndarray,
 ) -> Run:
     """Run the bank over `y`, whose first value is observed, and write into `states`.
 
     The state at a step depends on no later value, from step `n_starting` - 1 on.
     """
-    signals, offset, unit = _read_inputs(y, n_starting, short, long, neurons.input_width)
+    signals, offset, unit = read_inputs(y, n_starting, short, long, leap_phase, neurons.input_width)
     # A long profile with a whole number of short cycles keeps the weekday; 365 keeps the date.
     both = short if short < long else 0
     delays = np.array([short, short, long // short * short, both, long, both, long])
@@ -85,100 +101,13 @@ def run_bank(
     leads = np.zeros(N_PROFILES, np.int64)
     leads[5] = both // 24
     leads[6] = (3 * short if long > 30 * short else short) // 2 if both else (long + 12) // 24
+    run = Run(signals, states, delays, leads, leap_phase, offset, unit)
     for profile in range(N_PROFILES):
-        _follow_profile(signals, profile, delays, leads[profile], max(both, 5), neurons, states)
+        _follow_profile(run, profile, max(both, 5), neurons)
     for slope, period in enumerate((1, short, long)):
         _follow_slope(signals, slope, period, neurons, states)
-    run = Run(signals, states, delays, leads, offset, unit)
     _follow_levels(run, short, long, neurons, aligned_zeros(4 * N_GROUPS))
     return run
-
-
-@inner_kernel
-def moving_mean(signals: np.ndarray, t: int, length: int) -> float:
-    """The mean input over the `length` steps up to `t`, or as many as there are."""
-    if t < length:
-        return signals[TOTAL, t] / (t + 1)
-    return (signals[TOTAL, t] - signals[TOTAL, t - length]) / length
-
-
-@kernel
-def _read_inputs(
-    y: np.ndarray, n_starting: int, short: int, long: int, widths: np.ndarray
-) -> tuple[np.ndarray, float, float]:
-    """Pass the series through the input neuron, which saturates beyond the range seen so far.
-
-    Each excess opens it up to three times wider for a while, and the value one period before
-    counts as seen. So a shift or a peak that recurs soon passes in full, and a lone glitch does not.
-    """
-    median, low, high = _starting_range(y[:n_starting])
-    # Float32 would lose the variation of a series that is far from zero.
-    offset = median if high - low < 0.05 * abs(median) else 0.0
-    largest = 0.0
-    for value in y:
-        if abs(value - offset) > largest:
-            largest = abs(value - offset)
-    # A power of two changes no rounding, so later values have no effect through it.
-    unit = 2.0 ** np.floor(np.log2(largest)) if largest > 0 else 1.0
-    signals = np.empty((11, len(y)))
-    raw, filled = signals[RAW], signals[FILLED]
-    low, high, zero = (low - offset) / unit, (high - offset) / unit, -offset / unit
-    forgetting = 1 / max(256, 2 * long)
-    total = move = widest = opening = 0.0
-    n_observed = zeros = 0
-    for t in range(len(y)):
-        x = wide = raw[t] = (y[t] - offset) / unit
-        if np.isnan(x):
-            filled[t] = filled[t - short] if t >= short else filled[t - 1]
-        else:
-            n_observed += 1
-            zeros += y[t] == 0
-            if not low <= x <= high:
-                seen = min(max(x, low), high)
-                for lag in (short, long // short * short, long):
-                    if 1 < lag <= t and (raw[t - lag] - seen) * (x - seen) > 0:
-                        seen = min(x, raw[t - lag]) if x > seen else max(x, raw[t - lag])
-                extent = max(high - low, widest / 4) or abs(high - zero)
-                if extent > 0:
-                    extent = max(extent * (1 + 16 / n_observed), opening)
-                    last = filled[t - 1] if t else (high + low) / 2
-                    opening = max(opening, min(abs(x - seen), 3 * extent))
-                    wide = _saturate(x, seen, last, widths[1] * extent)
-                    x = _saturate(x, seen, last, widths[0] * extent)
-            opening *= 63 / 64
-            high = max(x, high + forgetting * (x - high))
-            low = min(x, low + forgetting * (x - low))
-            widest, zero, filled[t] = max(widest, high - low), min(zero, x), x
-            if t:
-                move += max(forgetting, 1 / (n_observed - 1)) * (abs(x - filled[t - 1]) - move)
-        total += filled[t]
-        signals[INPUT, t], signals[WIDE_INPUT, t], signals[TOTAL, t] = x, wide, total
-        signals[HIGH, t], signals[LOW, t], signals[MOVE, t] = high, low, move
-        signals[ZERO_LEVEL, t], signals[ZEROS, t], signals[N_OBSERVED, t] = zero, zeros, n_observed
-    return signals, offset, unit
-
-
-@inner_kernel
-def _saturate(x: float, seen: float, last: float, width: float) -> float:
-    """Eq. 15 beyond `seen`, fading to the `last` input as the excess passes 1.5 widths."""
-    excess = (x - seen) / width
-    return last + (seen + width * np.tanh(excess) - last) / (1 + (excess / 1.5) ** 4)
-
-
-@kernel
-def _starting_range(values: np.ndarray) -> tuple[float, float, float]:
-    """Return the median, and the extremes but for one at each end if there are values to spare."""
-    ordered, count = np.empty(len(values)), 0
-    for value in values:  # an insertion sort compiles in a tenth of the time of `np.sort`
-        if not np.isnan(value):
-            place = count
-            while place and ordered[place - 1] > value:
-                ordered[place] = ordered[place - 1]
-                place -= 1
-            ordered[place] = value
-            count += 1
-    spare = int(count >= 5)
-    return ordered[count // 2], ordered[spare], ordered[count - 1 - spare]
 
 
 @inner_kernel
@@ -188,16 +117,9 @@ def _choose(setting: Any, value: int, then: Any, otherwise: Any) -> Any:
 
 
 @inner_kernel
-def _follow_profile(
-    signals: np.ndarray,
-    profile: int,
-    delays: np.ndarray,
-    lead: int,
-    local_steps: int,
-    neurons: Neurons,
-    states: np.ndarray,
-) -> None:
+def _follow_profile(run: Run, profile: int, local_steps: int, neurons: Neurons) -> None:
     """Smooth each phase's departure from a moving mean: a difference, or a ratio less 1."""
+    signals, states, delays, lead = run.signals, run.states, run.delays, run.leads[profile]
     delay, row = delays[profile], PROFILES + profile
     if not delay or signals.shape[1] < delay:
         return
@@ -206,15 +128,17 @@ def _follow_profile(
     multiplicative, kind = load(neurons.multiplicative, group), load(neurons.profile_base, profile)
     rate, width = load(neurons.profile_rate, profile), load(neurons.profile_width, profile)
     short_delay = delays[3] if profile == 4 else 0  # this profile follows what that one leaves
-    typical = zero
+    # Linear neurons, and those that follow events, remember a peak that has come only once.
+    typical, least_wide = zero, broadcast(SOFT if profile == 4 else 2 * SOFT)
     for t in range(signals.shape[1]):
-        before = load(states, (t - delay) * STATE_VECTORS + row) if t >= delay else zero
+        earlier = max(cycle_before(t, delay, run.leap_phase), 0)
+        before = load(states, earlier * STATE_VECTORS + row) if t >= delay else zero
         if t >= delay and np.isnan(signals[INPUT, t]):
             store(states, t * STATE_VECTORS + row, before)
             continue
         x = broadcast(moving_mean(signals, t, 2 * lead + 1) if lead else signals[FILLED, t])
         if not lead and not np.isnan(signals[INPUT, t]):
-            x = where_at_least(width, broadcast(2 * SOFT), broadcast(signals[WIDE_INPUT, t]), x)
+            x = where_at_least(width, least_wide, broadcast(signals[WIDE_INPUT, t]), x)
         cycle_mean = broadcast(moving_mean(signals, max(t, delay - 1), delay))
         local_mean = moving_mean(signals, max(t, min(local_steps, delay) - 1), local_steps)
         base = _choose(kind, CYCLE, cycle_mean, _choose(kind, LOCAL, broadcast(local_mean), zero))
@@ -287,7 +211,7 @@ def _follow_levels(run: Run, short: int, long: int, neurons: Neurons, scratch: n
                 slope = load(states, (t - 1) * STATE_VECTORS + SLOPES + SLOPE[group])
                 level = load(states, here - STATE_VECTORS) + slope
             if t and not np.isnan(x):
-                season = season_at(states, run.delays, run.leads, group, multiplicative, t - 1, 1)
+                season = season_at(run, group, multiplicative, t - 1, 1)
                 height = level - broadcast(signals[ZERO_LEVEL, t])
                 error = (
                     broadcast(x) - level - season * where_at_least(multiplicative, one, height, one)
@@ -320,21 +244,12 @@ def _follow_levels(run: Run, short: int, long: int, neurons: Neurons, scratch: n
 
 
 @inner_kernel
-def season_at(
-    states: np.ndarray,
-    delays: np.ndarray,
-    leads: np.ndarray,
-    group: int,
-    multiplicative: Any,
-    t: int,
-    step: int,
-) -> Any:
+def season_at(run: Run, group: int, multiplicative: Any, t: int, step: int) -> Any:
     """A group's seasonal term for `step` steps after `t`, from its profiles as they were at `t`."""
     season = broadcast(0.0)
     for profile in (FIRST_PROFILE[group], SECOND_PROFILE[group]):
-        if profile >= 0 and 0 < delays[profile] <= t + 1:
-            ahead = step + leads[profile]
-            back = delays[profile] - ahead if ahead <= delays[profile] else -ahead % delays[profile]
-            term = load(states, (t - back) * STATE_VECTORS + PROFILES + profile)
+        if profile >= 0 and 0 < run.delays[profile] <= t + 1:
+            same = same_phase(t + step + run.leads[profile], t, run.delays[profile], run.leap_phase)
+            term = load(run.states, max(same, 0) * STATE_VECTORS + PROFILES + profile)
             season += term + multiplicative * season * term
     return season

@@ -4,42 +4,43 @@ A row is measured from a centre and in a scale of its own, so it does not depend
 units or on any other series. The layout of a row is part of the saved format.
 """
 
+# signals.py: a5351f7805a6
 # simd.py: 8ed3ab3a4ab4
-# bank.py: 15ff66609794
+# bank.py: eb5b46006e54
 
 from typing import NamedTuple
 
 import numpy as np
 
 from sktime_snp._core.forecast.bank import (
-    FILLED,
-    FIRST_PROFILE,
-    HIGH,
-    INPUT,
-    LOW,
-    MOVE,
     N_GROUPS,
     N_NEURONS,
-    N_OBSERVED,
-    N_PROFILES,
-    N_STARTING_VALUES,
-    PROFILES,
-    RAW,
-    SECOND_PROFILE,
     SLOPE,
     SLOPES,
     STATE_VECTORS,
     TINY,
-    WIDE_INPUT,
-    ZERO_LEVEL,
-    ZEROS,
     Run,
     absolute,
-    moving_mean,
     run_bank,
     season_at,
 )
 from sktime_snp._core.forecast.neurons import Neurons
+from sktime_snp._core.forecast.signals import (
+    FILLED,
+    HIGH,
+    INPUT,
+    LOW,
+    MOVE,
+    N_OBSERVED,
+    N_STARTING_VALUES,
+    RAW,
+    WIDE_INPUT,
+    ZERO_LEVEL,
+    ZEROS,
+    cycle_before,
+    moving_mean,
+    same_phase,
+)
 from sktime_snp._utils.compiled import inner_kernel, kernel
 from sktime_snp._utils.simd import (
     LANES,
@@ -71,6 +72,7 @@ class Requests(NamedTuple):
     step: np.ndarray  # how far after that the target lies
     short: np.ndarray
     long: np.ndarray
+    leap_phase: np.ndarray  # as `cycle_before` takes it, at `begin`
     has_floor: np.ndarray  # whether forecasts stop at zero
 
     def take(self, index: np.ndarray | slice) -> "Requests":
@@ -132,7 +134,7 @@ def _describe(
         ):
             stop += 1
         y = values[begin : origins[stop - 1] + 1]
-        run = run_bank(y, n_starting, short, long, neurons, states)
+        run = run_bank(y, n_starting, short, long, requests.leap_phase[start], neurons, states)
         first_negative, first_fraction = len(y), len(y)
         for t in range(len(y) - 1, -1, -1):
             first_negative = t if y[t] < 0 else first_negative
@@ -166,7 +168,7 @@ def _describe(
             _describe_series(run, t, step, short, long, centre, scale, row)
             for j, value in enumerate(
                 (
-                    np.log(step / tried),
+                    np.log(min(step / tried, 32)),
                     count / 16,
                     n_phase / 4,
                     n_long / 2,
@@ -221,7 +223,7 @@ def _forecast(
         slope = load(states, t * STATE_VECTORS + SLOPES + SLOPE[group])
         level = load(states, t * STATE_VECTORS + group) + load(reach, first + SLOPE[group]) * slope
         multiplicative = load(neurons.multiplicative, group)
-        season = season_at(states, run.delays, run.leads, group, multiplicative, t, step)
+        season = season_at(run, group, multiplicative, t, step)
         gain = where_at_least(multiplicative, one, level - zero_level, one)
         store(work, block * N_GROUPS + group, level + season * gain)
 
@@ -306,9 +308,9 @@ def _backtest_phase(
     reach: np.ndarray,
 ) -> int:
     """Store the errors for targets a whole number of cycles before this one, and return how many."""
-    count, latest = 0, t - (-step) % cycle
-    for j in range(n_cycles):
-        origin = latest - j * cycle - tried
+    count, same = 0, same_phase(t + step, t, cycle, run.leap_phase)
+    for _ in range(n_cycles):
+        origin, same = same - tried, cycle_before(same, cycle, run.leap_phase)
         target = run.signals[INPUT, origin + tried] if origin >= 0 else np.nan
         if not np.isnan(target):
             count += 1
@@ -423,10 +425,11 @@ def _describe_series(
         (cycle, -cycle, 4),
         (longer, -longer, 2),
     ):
-        latest = t - (-ahead) % period if ahead > 0 else t + ahead
+        same = same_phase(t + ahead, t, period, run.leap_phase)
         for j in range(n_cycles):
-            if latest - j * period >= 0:
-                row[at + j] = (filled[latest - j * period] - centre) * per_scale
+            if same >= 0:
+                row[at + j] = (filled[same] - centre) * per_scale
+            same = cycle_before(same, period, run.leap_phase)
         at += n_cycles
     for length, back in (
         (24, 0), (64, 0), (256, 0), (t + 1, 0), (cycle, 0), (cycle, cycle), (cycle, 2 * cycle),
@@ -436,8 +439,12 @@ def _describe_series(
         if back <= t:
             row[at] = (moving_mean(signals, t - back, length) - centre) * per_scale
         at += 1
-    latest = max(t - (-step) % long, 0)
-    wide = signals[WIDE_INPUT, latest]
+    # What the input neuron held back at the target's phase of the long cycle, and beside it.
+    for ahead in (step - 1, step, step + 1):
+        same = same_phase(t + ahead, t, long, run.leap_phase)
+        if long > 1 and same >= 0 and not np.isnan(signals[WIDE_INPUT, same]):
+            row[at] = (signals[WIDE_INPUT, same] - filled[same]) * per_scale
+        at += 1
     zero = -run.offset / run.unit
     recent = min(t + 1, 4 * max(short, 6))
     earlier_zeros = signals[ZEROS, t - recent] if t >= recent else 0.0
@@ -445,7 +452,6 @@ def _describe_series(
     for lag in range(min(6, t)):
         changes += abs(filled[t - lag] - filled[t - lag - 1])
     for value in (
-        0.0 if np.isnan(wide) else (wide - filled[latest]) * per_scale,
         (signals[HIGH, t] - centre) * per_scale / 2,
         (signals[LOW, t] - centre) * per_scale / 2,
         min(max((centre - zero) * per_scale, -1e3), 1e3) / 2,
@@ -455,7 +461,7 @@ def _describe_series(
         4 * (signals[ZEROS, t] - earlier_zeros) / recent,
         2.0 * (signals[RAW, t] == zero),
         4 * (1 - signals[N_OBSERVED, t] / (t + 1)),
-        np.log(step) / 1.5,
+        np.log(min(step, 1024)) / 1.5,
         2 / step,
         np.log(min(t + 1, 8192)) / 2,
         np.log(min(short, 288)) / 1.5,

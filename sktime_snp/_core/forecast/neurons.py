@@ -19,7 +19,7 @@ ZERO, CYCLE, LOCAL = 0, 1, 2
 
 #: The rate at which each kind of slope follows the series, and its damping at each step ahead.
 SLOPE_RATES = 0.0, 0.3, 0.06, 1e-4
-DAMPING = 0.0, 0.85, 0.98, 0.9995
+DAMPING = 0.0, 0.85, 0.98, 0.9999
 #: The kind of slope in each lane, in the first group and in all others.
 PLAIN_SLOPES = 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 2, 3, 3, 2, 3
 SEASONAL_SLOPES = 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 3, 2, 2, 3

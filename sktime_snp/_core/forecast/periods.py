@@ -22,20 +22,27 @@ IMPLIED_LONG = {7: 365} | {day: 7 * day for day in (24, 48, 96, 144, 288)}
 def find_periods(tracks: Tracks, min_gain: float) -> np.ndarray:
     """Return each track's short and long period. They are equal for one season, and 1 for none."""
     n_tracks = len(tracks.zeros)
-    levels, changes = _prepare(tracks.values, tracks.starts)
+    # Limiting values to those reached often removes glitches, but also a peak of one step a cycle.
+    versions = [_prepare(tracks.values, tracks.starts, is_strict) for is_strict in (False, True)]
+
+    def gains_of(chosen: np.ndarray, periods: np.ndarray) -> np.ndarray:
+        return np.maximum(
+            *(_gains(changes, tracks.starts, chosen, periods) for _, changes in versions)
+        )
+
     proposers = np.unique(np.linspace(0, n_tracks - 1, N_PROPOSERS).astype(int))
     proposals = set(CALENDAR_PERIODS)
-    for values in (levels, changes):
+    for values in (versions[0][1], *versions[1]):
         proposals |= _peaks([values[tracks.starts[k] : tracks.starts[k + 1]] for k in proposers])
     candidates = np.array(sorted(proposals))
-    gains = _gains(changes, tracks.starts, proposers, candidates)
+    gains = gains_of(proposers, candidates)
     # Tracks without a season must not outvote those that have it.
     pooled = np.where(gains > 0, gains, 0.25 * gains).sum(0)
     is_someones_best = (gains == gains.max(1, keepdims=True)) & (gains > min_gain)
     order = np.lexsort((-pooled, ~is_someones_best.any(0) & (pooled < pooled.max())))
     kept = np.sort(order[: max(N_CANDIDATES, is_someones_best.any(0).sum() + 1)])
     candidates, pooled = candidates[kept], pooled[kept]
-    gains = _gains(changes, tracks.starts, np.arange(n_tracks), candidates)
+    gains = gains_of(np.arange(n_tracks), candidates)
     is_common = (pooled == pooled.max()) & (pooled > 3 * min_gain)
     choice = (gains + 3 * min_gain * is_common).argmax(1)
     best, best_gain = candidates[choice], gains[np.arange(n_tracks), choice]
@@ -72,29 +79,33 @@ def _peaks(series: list[np.ndarray]) -> set[int]:
 
 
 @kernel
-def _prepare(values: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _prepare(
+    values: np.ndarray, starts: np.ndarray, is_strict: bool
+) -> tuple[np.ndarray, np.ndarray]:
     """Return each track less its trend, and that less its autoregression. Gaps are 0."""
     levels, changes = np.zeros(len(values)), np.zeros(len(values))
     for k in range(len(starts) - 1):
         y = values[starts[k] : starts[k + 1]]
         level, change = levels[starts[k] : starts[k + 1]], changes[starts[k] : starts[k + 1]]
-        # Values are limited to the third most extreme, as a season needs peaks that recur.
-        high, low, n = np.full(3, -np.inf), np.full(3, np.inf), 0
+        # Values are limited to the third most extreme: of all, or of a sample of about 40.
+        highs, lows, n, n_sampled = np.full(3, -np.inf), np.full(3, np.inf), 0, 0
         for value in y:
             if not np.isnan(value):
                 n, up, down = n + 1, value, value
-                for rank in range(3):
-                    up, high[rank] = min(up, high[rank]), max(up, high[rank])
-                    down, low[rank] = max(down, low[rank]), min(down, low[rank])
-        rank = min(n // 24, 2)
-        if n < 8 or high[rank] == low[rank]:
+                if not is_strict or n * 0.618034 % 1 * len(y) < 40:
+                    n_sampled += 1
+                    for rank in range(3):
+                        up, highs[rank] = min(up, highs[rank]), max(up, highs[rank])
+                        down, lows[rank] = max(down, lows[rank]), min(down, lows[rank])
+        rank = min(n_sampled // 16, 2)
+        margin = is_strict * (highs[rank] - lows[rank]) / 2
+        low, high = lows[rank] - margin, highs[rank] + margin
+        if n < 8 or not high > low:
             continue
         mean_t = mean_y = sum_tt = sum_ty = 0.0
         for t, value in enumerate(y):
             if not np.isnan(value):
-                level[t] = (min(max(value, low[rank]), high[rank]) - low[rank]) / (
-                    high[rank] - low[rank]
-                )
+                level[t] = (min(max(value, low), high) - low) / (high - low)
                 mean_t, mean_y = mean_t + t / n, mean_y + level[t] / n
         for t, value in enumerate(y):
             if not np.isnan(value):

@@ -97,7 +97,9 @@ class Readout:
         if prior is not None:
             expected, weights = prior
             density = np.gradient(levels) / (np.gradient(expected, axis=1) + 1e-6)
-            slopes += weights * (np.clip(density * (quantiles - expected), -levels, 1 - levels) - slopes)
+            slopes += weights * (
+                np.clip(density * (quantiles - expected), -levels, 1 - levels) - slopes
+            )
         forward.backward(slopes * (self.level_weights / len(rows)), self.layers(out))
 
     @property

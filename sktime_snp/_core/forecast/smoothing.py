@@ -14,6 +14,7 @@ from sktime_snp._core.forecast.evidence import CENTRE, EXTENT, SCALE, Requests, 
 from sktime_snp._core.forecast.neurons import Neurons
 from sktime_snp._core.forecast.panel import Panel
 from sktime_snp._core.forecast.readout import Readout
+from sktime_snp._core.forecast.signals import DAYS_IN_FOUR_YEARS
 from sktime_snp._utils.parallel import map_chunks
 from sktime_snp._utils.saving import saved_as
 
@@ -60,6 +61,7 @@ class SmoothingForecaster:
     readout: Readout
     periods: np.ndarray  # (series, columns, 2): the short period and the long one
     non_negative: bool | None = None
+    leap_day: int | None = None  # the calendar position of a 29 February, if the steps are days
     #: A context has this many long cycles, within these bounds, but never fewer than three.
     context_cycles: int = 16
     context_bounds: tuple[int, int] = (3072, 16384)
@@ -127,18 +129,33 @@ class SmoothingForecaster:
             series[i] = series[i][n_dropped[i] :]
         tracks = Tracks.of(series, n_dropped)
         track = (place[:, None] * n_columns + np.arange(n_columns)).ravel()
-        n_observed = np.repeat(n_observed, n_columns).astype(np.int64)
-        begins, origins = locate(tracks, track, n_observed, lengths)
-        n_missing = tracks.zeros[track] + n_observed - 1 - origins
-        has_floor = self.has_floor(tracks.values, begins, origins)
+        n_observed = np.repeat(n_observed, n_columns)
         return Contexts(
-            tracks.values, Requests(begins, origins, n_missing, *periods.T.copy(), has_floor)
+            tracks.values,
+            self.requests(tracks, panel.offsets[used], periods, track, n_observed, lengths),
         )
 
-    def has_floor(self, values: np.ndarray, begins: np.ndarray, origins: np.ndarray) -> np.ndarray:
+    def requests(
+        self,
+        tracks: Tracks,
+        offsets: np.ndarray,
+        periods: np.ndarray,
+        track: np.ndarray,
+        n_observed: np.ndarray,
+        lengths: np.ndarray,
+    ) -> Requests:
+        """Locate contexts of these `lengths`. `offsets` are those of the series in `tracks`."""
+        begins, origins = locate(tracks, track, n_observed.astype(np.int64), lengths)
+        n_missing = tracks.zeros[track] + n_observed - 1 - origins
+        leap_phase = np.full(len(track), -1)
+        if self.leap_day is not None:
+            positions = offsets[track // self.periods.shape[1]] + begins - tracks.zeros[track]
+            leap_phase = (positions - self.leap_day) % DAYS_IN_FOUR_YEARS
+        has_floor = np.full(len(track), bool(self.non_negative))
         if self.non_negative is None:
-            return rests_at_zero(values, np.maximum(begins, 0), origins)
-        return np.full(len(begins), bool(self.non_negative))
+            has_floor = rests_at_zero(tracks.values, np.maximum(begins, 0), origins)
+        short, long = periods.T.copy()
+        return Requests(begins, origins, n_missing, short, long, leap_phase, has_floor)
 
 
 def _quantiles(

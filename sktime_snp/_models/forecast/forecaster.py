@@ -27,6 +27,8 @@ AnyForecaster = Forecaster | Format1Forecaster
 DEFAULT_HORIZON = 24
 #: An update adapts again once the data has grown by this factor.
 GROWTH = 1.2
+#: The periods of a calendar of days, in which position 0 is 1 January 1970; and 29 February 1972.
+DAILY, LEAP_DAY = (7, 365), 789
 _PERIOD = rules.whole(1, 100_000)
 _PERIODS = rules.Rule(
     "a pair of them",
@@ -138,6 +140,7 @@ class ForecastModel(Model):
             self._find_periods(panel, periods),
             self.non_negative,
         )
+        base = replace(base, leap_day=LEAP_DAY if periods == DAILY else None)
         if self.adapt:
             base = adapt(base, panel, horizon, rng, lengths if self.refit else lengths - n_held_out)
         window_length = self.window_length or default_window(lengths)

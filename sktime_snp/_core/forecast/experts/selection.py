@@ -80,7 +80,7 @@ class Selection:
             rows = np.vstack([panel.covariates[i][begins[i] : cuts[i]] for i in chosen])
             covariates = CovariateScales.measure(panel, rows[:: len(rows) // 8192 * 2 + 1])
         inputs = ExpertInputs(np.empty((0, 4, n_columns)), covariates, int(horizon), *sizes[1:])
-        measured = inputs.with_series([panel.series[i] for i in chosen], 0).ranges
+        measured = inputs.with_series([panel.series[i][: cuts[i]] for i in chosen], 0).ranges
         ranges = np.full((len(lengths), 4, n_columns), np.nan)
         ranges[chosen] = measured
         self.inputs = ExpertInputs(ranges, covariates, int(horizon), *sizes[1:])

@@ -96,14 +96,14 @@ class Validation:
         weights = np.repeat(common[0], len(series), axis=0)
         if not is_fixed:
             gain, size = self._sums(*self._standardised(forecasts), place, len(series))
-            weights = np.clip(weights + _departure(gain, size, weights), 0, 1)
-        self.mean = self.mean + weights[place] * np.nan_to_num(forecasts - self.mean)
+            weights = _departed(gain, size, weights, 3.0)
+        self.mean = self.mean + weights[place] * np.nan_to_num(limited(forecasts - self.mean, self.std))
         used = np.minimum(weights / np.maximum(common[0], 1e-12), 1)
         return np.array([weights, 1 + used * (common[1] - 1)])
 
     def _standardised(self, forecasts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The truth and the expert, less the mean so far. No error counts as more than 4 units."""
-        errors, differences = self.truth - self.mean, forecasts - self.mean
+        errors, differences = self.truth - self.mean, limited(forecasts - self.mean, self.std)
         unit = np.maximum(self.std, np.abs(errors) / 4)
         is_known = (unit > 0) & ~np.isnan(differences)
         unit = np.where(is_known, unit, 1.0)
@@ -117,6 +117,11 @@ class Validation:
         np.add.at(gain, (self.block, group), errors * differences)
         np.add.at(size, (self.block, group), differences**2)
         return gain, size
+
+
+def limited(differences: np.ndarray, std: np.ndarray, widest: float = 8.0) -> np.ndarray:
+    """An expert moves a forecast by no more than so many of the bank's standard deviations."""
+    return np.clip(differences, -widest * std, widest * std)
 
 
 def probe_steps(horizon: int) -> np.ndarray:
@@ -134,15 +139,17 @@ def across_steps(values: np.ndarray, probes: np.ndarray, steps: np.ndarray) -> n
 
 
 def _column_weights(gain: np.ndarray, size: np.ndarray) -> np.ndarray:
-    """From (blocks, 1, steps, columns): a weight for all columns, and each one's departure."""
+    """From (blocks, 1, steps, columns): one weight for all, from which steps and columns depart."""
     gain, size = gain[:, 0], size[:, 0]
-    pooled = np.clip(_steady_ratio(gain.sum(-1), size.sum(-1), 2.0), 0, 1)[:, None]
-    return np.clip(pooled + _departure(gain, size, pooled), 0, 1) * size.any(0)
+    weight = np.clip(_steady_ratio(gain.sum((1, 2)), size.sum((1, 2)), 1.0), 0, 1)
+    by_step = _departed(gain.sum(2), size.sum(2), weight, 2.0)
+    return _departed(gain, size, by_step[:, None], 3.0) * size.any(0)
 
 
-def _departure(gain: np.ndarray, size: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _departed(gain: np.ndarray, size: np.ndarray, weights: np.ndarray, z: float) -> np.ndarray:
+    """Move the weights on evidence of `z` standard errors upwards, or of 1.5 downwards."""
     excess = gain - weights * size
-    return _steady_ratio(excess, size, np.where(excess.sum(0) > 0, 4.0, 1.5))
+    return np.clip(weights + _steady_ratio(excess, size, np.where(excess.sum(0) > 0, z, 1.5)), 0, 1)
 
 
 def _steady_ratio(gain: np.ndarray, size: np.ndarray, z: np.ndarray | float) -> np.ndarray:

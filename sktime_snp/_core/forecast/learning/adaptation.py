@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sktime_snp._core.forecast.context import Tracks, locate
-from sktime_snp._core.forecast.evidence import Requests
+from sktime_snp._core.forecast.context import Tracks
 from sktime_snp._core.forecast.learning.examples import Examples, draw_steps
 from sktime_snp._core.forecast.learning.training import train
 from sktime_snp._core.forecast.panel import Panel
@@ -27,11 +26,9 @@ def adapt(
     ends: np.ndarray | None = None,
 ) -> SmoothingForecaster:
     """Return the model with its readout trained further, by an amount that suits the data."""
-    n_series = len(panel.series)
+    n_series, ends = len(panel.series), panel.lengths if ends is None else ends
     chosen = np.sort(rng.choice(n_series, min(-(-MOST_TRACKS // panel.n_columns), n_series), False))
-    tracks = Tracks.of(
-        [panel.series[i][: None if ends is None else ends[i]][-STEPS_READ:] for i in chosen]
-    )
+    tracks = Tracks.of([panel.series[i][: ends[i]][-STEPS_READ:] for i in chosen])
     lengths = np.diff(tracks.starts)
     sizes = np.where(lengths >= 8, lengths, 0)
     if sizes.sum() < FEWEST_VALUES:
@@ -42,12 +39,12 @@ def adapt(
     n_observed = rng.integers((EARLIEST * lengths[track]).astype(int), lengths[track] - steps + 1)
     order = np.lexsort((n_observed, track))
     track, steps, n_observed = track[order], steps[order], n_observed[order]
-    begins, origins = locate(tracks, track, n_observed, np.full(count, STEPS_READ))
-    steps += np.where(begins >= 0, tracks.zeros[track] + n_observed - 1 - origins, -steps)
-    short, long = model.periods[chosen].reshape(-1, 2)[track].T.copy()
-    requests = Requests(
-        begins, origins, steps, short, long, model.has_floor(tracks.values, begins, origins)
+    periods = model.periods[chosen].reshape(-1, 2)[track]
+    offsets = panel.offsets[chosen] + np.maximum(ends[chosen] - STEPS_READ, 0)
+    requests = model.requests(
+        tracks, offsets, periods, track, n_observed, np.full(count, STEPS_READ)
     )
+    requests = requests._replace(step=np.where(requests.begin >= 0, requests.step + steps, 0))
     examples = Examples.of(tracks.values, requests, model.neurons)
     n_steps = EPOCHS * (len(examples.rows) // BATCH_SIZE)
     batches = (batch for _ in range(EPOCHS) for batch in examples.batches(BATCH_SIZE, rng))

@@ -34,6 +34,7 @@ class Generated(NamedTuple):
     values: np.ndarray
     short: int
     long: int
+    leap_phase: int
     horizon: int
 
 
@@ -47,9 +48,12 @@ def generate(rng: np.random.Generator) -> Generated:
     elif not short:
         short = long = int(np.exp(rng.uniform(np.log(2), np.log(100))))
     n = int(np.exp(rng.uniform(np.log(calendar.shortest), np.log(calendar.longest))))
-    draw = _Draw(rng, n + calendar.horizon, short, long)
+    horizon = calendar.horizon * (
+        int(rng.integers(2, 20)) if n < 500 and rng.random() < 0.04 else 1
+    )
+    draw = _Draw(rng, n + min(horizon, 2000), short, long)
     values = draw.with_faults(draw.measured(draw.changing(draw.latent())))
-    return Generated(values, short, long, calendar.horizon)
+    return Generated(values, short, long, draw.leap_phase if rng.random() < 0.9 else -1, horizon)
 
 
 class _Draw:
@@ -62,6 +66,7 @@ class _Draw:
         self.is_daily = long > 7 * short
         self.is_weekly = long == 52
         self.is_coarse = short == long and long in (1, 4, 12) and n < 750
+        self.leap_phase = int(rng.integers(1461))
         #: The steps in which a level drifts by about its own noise.
         self.pace = 4 if self.is_weekly else short
 
@@ -141,10 +146,15 @@ class _Draw:
         """The effects of yearly events, on fixed dates or fixed weekdays, with days around them."""
         rng, effect = self.rng, np.zeros(self.n)
         years = np.arange(-1, self.n / steps_a_year + 1)
-        sign = rng.choice([-1, 1])
-        for _ in range(rng.integers(1, 9 if self.is_daily else 5)):
+        sign = 1 if self.chance(0.75 if self.is_weekly else 0.5) else -1
+        for _ in range(rng.integers(1, 9 if self.is_daily else 4)):
             dates = (years + rng.random()) * steps_a_year
-            if self.is_daily and self.chance(0.5):
+            if self.long == 365:  # the same date in each year, counted from a 29 February
+                leap_years = np.arange(self.n // 365 + 6)
+                dates = (
+                    365.0 * leap_years + leap_years // 4 + rng.integers(1, 366) - self.leap_phase
+                )
+            if self.is_daily and self.chance(0.4):
                 dates = dates // self.short * self.short + rng.integers(self.short)
             elif self.chance(0.1):  # as Easter moves
                 dates += rng.uniform(-0.04, 0.04, len(dates)) * steps_a_year
@@ -188,9 +198,9 @@ class _Draw:
             y += self.size(0.2, 4) * self.season(long, long + 0.25)
         if self.is_daily and self.chance(0.15):  # pay days
             y += self.size(0.1, 1) * self.season(long // 12, (long + 0.25) / 12)
-        if (self.is_daily or self.is_weekly) and self.chance(0.45):
+        if (self.is_daily or self.is_weekly) and self.chance(0.5):
             year = long + 0.25 if self.is_daily else rng.choice([52, 52.18])
-            y += self.size(1, 25) * self.holidays(year)
+            y += self.size(1, 60) * self.holidays(year)
         if short == 12 and self.chance(0.15):  # months differ in their numbers of working days
             y += self.size(0.1, 0.8) * np.sin(2 * np.pi * (0.348 * self.t + rng.random()))
         return y
@@ -226,7 +236,7 @@ class _Draw:
         if self.chance(0.25):
             jump = self.size(1, 8 if self.chance(0.8) else 200) * local
             y += np.cumsum((rng.random(n) < self.size(0.5, 8) / n) * rng.normal(0, jump, n))
-        if self.chance(0.25):
+        if self.chance(0.12 if self.is_weekly else 0.25):
             bursts = (rng.random(n) < self.size(0.002, 0.05)) * self.size(2, 12) * local
             bursts *= rng.normal(rng.choice([0, 1, 1, -1]), 0.6, n)
             y += lfilter([1], [1, -rng.uniform(0, 0.9) * self.chance(0.5)], bursts)
@@ -237,7 +247,9 @@ class _Draw:
         if not self.chance(0.2):
             return y
         speed = self.size(1, 30)
-        weight = 1 / (1 + np.exp(-np.clip(speed * self.fading(self.n * self.size(0.1, 2)), -30, 30)))
+        weight = 1 / (
+            1 + np.exp(-np.clip(speed * self.fading(self.n * self.size(0.1, 2)), -30, 30))
+        )
         other = self.latent()
         change = weight * self.rng.uniform(0.3, 1) * (self.size(0.4, 2) * other - y)
         return y + change
@@ -283,7 +295,7 @@ class _Draw:
                     )
         if y.min() >= 0 and self.chance(0.05):
             y[: rng.integers(n * 0.95)] = 0
-        if self.chance(0.15):
+        if self.chance(0.05 if self.is_weekly else 0.15):
             size = rng.choice([-1, 1]) * self.size(1, 30 if self.chance(0.8) else 10_000) * y.std()
             is_dropout = self.chance(0.2)
             for start in rng.integers(n, size=rng.integers(1, 3 + n // 200)):

@@ -29,22 +29,46 @@ def generated_examples(neurons: Neurons, n_series: int, rng: np.random.Generator
     drawn = [generate(rng) for _ in range(n_series)]
     tracks = Tracks.of([each.values[:, None] for each in drawn])
     track = np.repeat(np.arange(n_series), np.clip(np.diff(tracks.starts) // 10, 16, 90))
-    short, long, horizons = np.array([each[1:] for each in drawn])[track].T.copy()
+    short, long, leap_phase, horizons = np.array([each[1:] for each in drawn])[track].T.copy()
     lengths = np.diff(tracks.starts)[track]
-    steps = np.minimum(draw_steps(horizons, rng), lengths * 2 // 3)
+    steps = draw_steps(np.minimum(horizons, lengths - 3), rng)
     earliest = np.where(rng.random(len(track)) < 0.1, 1, np.maximum(lengths // 4, 3))
     n_observed = rng.integers(np.minimum(earliest, lengths - steps), lengths - steps + 1)
+    # Forecasts just after a jump, or for a cycle after it, are rare but hard, so more are drawn.
+    jumps, kind = _draw_jumps(tracks, track, rng), rng.random(len(track))
+    after = jumps + rng.geometric(0.25, len(track))
+    again = jumps + long + rng.choice([0, 0, 0, 1], len(track)) + 1 - steps
+    moved = np.select([kind < 0.06, (kind < 0.14) & (long > 7)], [after, again], 0)
+    n_observed = np.where(
+        (jumps > 1) & (moved > jumps) & (moved + steps <= lengths), moved, n_observed
+    )
     order = np.lexsort((n_observed, track))
     steps, n_observed = steps[order], n_observed[order]
     begins, origins = locate(tracks, track, n_observed, lengths + 4)
     steps += tracks.zeros[track] + n_observed - 1 - origins
     has_floor = rests_at_zero(tracks.values, begins, origins)
-    return Examples.of(
-        tracks.values, Requests(begins, origins, steps, short, long, has_floor), neurons
+    requests = Requests(begins, origins, steps, short, long, leap_phase, has_floor)
+    return Examples.of(tracks.values, requests, neurons)
+
+
+def _draw_jumps(tracks: Tracks, track: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Draw, for each of `track`, a step whose change is over four times the mean, or 0."""
+    changes = np.nan_to_num(np.abs(np.diff(tracks.values, prepend=np.nan)))
+    changes[tracks.starts[:-1]] = 0
+    lengths = np.diff(tracks.starts)
+    typical = np.add.reduceat(changes, tracks.starts[:-1]) / lengths
+    places = np.append(np.flatnonzero(changes > 4 * np.repeat(typical, lengths)), 0)
+    first, last = (np.searchsorted(places[:-1], tracks.starts[track + k]) for k in (0, 1))
+    return np.where(
+        last > first,
+        places[rng.integers(first, np.maximum(last, first + 1))] - tracks.starts[track],
+        0,
     )
 
 
-def pretrain(neurons: Neurons, n_steps: int = N_STEPS, seed: int = 0, n_parts: int = POOL_PARTS) -> Readout:
+def pretrain(
+    neurons: Neurons, n_steps: int = N_STEPS, seed: int = 0, n_parts: int = POOL_PARTS
+) -> Readout:
     rng = np.random.default_rng(seed)
 
     def batches() -> Iterator[Examples]:
