@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sktime_snp._core.forecast.components import Components, split_seasons
+from sktime_snp._core.forecast.covariates.stage import Covariates
 from sktime_snp._core.forecast.distribution import Distribution
 from sktime_snp._core.forecast.panel import Panel
 from sktime_snp._core.forecast.smoothing import SmoothingForecaster
@@ -21,6 +22,7 @@ class Forecaster:
     calendar_periods: tuple[int, int] | None
     #: The number of rows in the panel at which an update with `update_params` fits again.
     next_adaptation: float
+    covariates: Covariates | None = None
 
     @property
     def n_columns(self) -> int:
@@ -42,7 +44,9 @@ class Forecaster:
         n_jobs: int | None = 1,
     ) -> Distribution:
         """As `Predictor.forecast`."""
-        return self.base.forecast(panel, series_index, n_observed, steps, n_jobs)
+        return (self.covariates or self.base).forecast(
+            panel, series_index, n_observed, steps, n_jobs
+        )
 
     def explain(
         self,
@@ -59,8 +63,9 @@ class Forecaster:
         periods = np.where(periods <= n_observed[:, None, None], periods, 1)
         periods[..., 1] = periods.max(-1)
         longest = int(periods.max())
+        adjusted = self.covariates.adjusted(panel) if self.covariates else panel
         paths = self.base.forecast(
-            panel, series_index, n_observed, max(steps, longest) + longest, n_jobs
+            adjusted, series_index, n_observed, max(steps, longest) + longest, n_jobs
         ).mean()
         seasons = {int(period): np.zeros_like(mean) for period in np.unique(periods) if period > 1}
         for origin, column in np.argwhere(periods[..., 0] > 1):
@@ -72,4 +77,8 @@ class Forecaster:
         effects = (
             None if panel.covariates is None else np.zeros((*mean.shape, len(panel.n_categories)))
         )
-        return Components(mean - sum(seasons.values()), seasons, effects)
+        level = mean - sum(seasons.values())
+        if self.covariates:
+            effects = self.covariates.contributions(panel, series_index, n_observed, steps, n_jobs)
+            level -= effects.sum(-1)
+        return Components(level, seasons, effects)

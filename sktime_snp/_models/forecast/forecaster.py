@@ -1,12 +1,14 @@
 """What both forecasters share: their parameters, and the order of a fit."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from sktime_snp._core.forecast import periods as seasons
 from sktime_snp._core.forecast.context import Tracks
+from sktime_snp._core.forecast.covariates.fit import extend, fit_covariates
 from sktime_snp._core.forecast.learning.adaptation import adapt
 from sktime_snp._core.forecast.learning.pretrain import shipped_readout
 from sktime_snp._core.forecast.neurons import default_neurons
@@ -93,7 +95,8 @@ class ForecastModel(Model):
         lengths = panel.lengths
         if pretrained is not None:
             base = replace(pretrained.base, periods=self._find_periods(panel, periods))
-            return Forecaster(base, horizon, periods, np.inf)
+            base, covariates = fit_covariates(base, panel, horizon, rng)
+            return Forecaster(base, horizon, periods, np.inf, covariates)
         if (longest := lengths.max()) < SHORTEST_SERIES:
             raise ValueError(f"y has {longest} steps, and a fit needs at least {SHORTEST_SERIES}.")
         base = SmoothingForecaster(
@@ -102,9 +105,9 @@ class ForecastModel(Model):
             self._find_periods(panel, periods),
             self.non_negative,
         )
-        if self.adapt:
-            base = adapt(base, panel, horizon, rng)
-        return Forecaster(base, horizon, periods, float(GROWTH * lengths.sum()))
+        train = partial(adapt, horizon=horizon, rng=rng) if self.adapt else None
+        base, covariates = fit_covariates(base, panel, horizon, rng, train)
+        return Forecaster(base, horizon, periods, float(GROWTH * lengths.sum()), covariates)
 
     def _update_forecaster(
         self, forecaster: Forecaster, panel: Panel, update_params: bool
@@ -119,7 +122,9 @@ class ForecastModel(Model):
         periods = np.concatenate(
             [forecaster.base.periods, self._find_periods(new, forecaster.calendar_periods)]
         )
-        return replace(forecaster, base=replace(forecaster.base, periods=periods))
+        base = replace(forecaster.base, periods=periods)
+        covariates = forecaster.covariates and extend(forecaster.covariates, base, panel)
+        return replace(forecaster, base=base, covariates=covariates)
 
     def _keep(self, forecaster: Forecaster) -> None:
         self.forecaster_, self.horizon_ = forecaster, forecaster.horizon

@@ -1,0 +1,131 @@
+"""A correction of the base forecast's median and width, learned from its errors."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sktime_snp._core.forecast.covariates.comparisons import Queries
+from sktime_snp._core.forecast.covariates.effects import Removal
+from sktime_snp._core.forecast.covariates.encoding import Encoder
+from sktime_snp._core.forecast.covariates.trees import Trees
+from sktime_snp._utils.saving import saved_as
+
+#: The owners of columns that are no one feature's: the sum of the effects, and y or the calendar.
+EFFECT, BASE = -2, -1
+
+
+class Situation(NamedTuple):
+    """What is known when some forecasts of one column are corrected."""
+
+    queries: Queries
+    adjusted: np.ndarray  # for each row of the windows
+    effect: np.ndarray  # the same
+    median: np.ndarray  # for each query, of the adjusted series
+    width: np.ndarray  # the unit of its error
+    gain: np.ndarray  # how many widths one unit of effect is
+    level: np.ndarray  # the median in the series' units
+
+    @classmethod
+    def of(
+        cls, queries: Queries, removal: Removal, median: np.ndarray, width: np.ndarray
+    ) -> "Situation":
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            gain = removal.slope(queries.target, median) / width
+            level = median / removal.units[queries.target]
+        return cls(queries, removal.adjusted, removal.effect, median, width, gain, level)
+
+    def take(self, index: np.ndarray | slice) -> "Situation":
+        rest = (each[index] for each in self[3:])
+        return Situation(self.queries.take(index), self.adjusted, self.effect, *rest)
+
+
+class Columns(NamedTuple):
+    """A table with a row for each query, and the feature and the group that each column is of."""
+
+    values: np.ndarray
+    owner: np.ndarray
+    block: np.ndarray
+
+    @classmethod
+    def join(cls, blocks: list[tuple[int, np.ndarray]]) -> "Columns":
+        """Join (owner, columns) pairs."""
+        sizes = [values.shape[1] for _, values in blocks]
+        values = np.hstack([values for _, values in blocks], dtype=np.float32)
+        values[~np.isfinite(values)] = 0
+        owner = np.repeat([owner for owner, _ in blocks], sizes)
+        return cls(values, owner, np.repeat(np.arange(len(sizes)), sizes))
+
+
+@saved_as("covariate-design")
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The columns that a correction reads."""
+
+    known: Encoder
+    past: Encoder
+    usual_gain: float
+    #: Differences grow only logarithmically beyond so many widths.
+    knee: float = 3.0
+    #: An input's term is at most this many times as large, or as small, as at the usual gain.
+    gain_limit: float = 5.0
+
+    def columns(self, situation: Situation) -> tuple[Columns, Columns]:
+        """Return the columns of the ridge, and those of the trees."""
+        queries, adjusted, effect, median, width, gain, level = situation
+        windows, target = queries.windows, queries.target
+        decay, leverage = queries.step[:, None] ** -0.5, self._leverage(situation)
+        lags = self.soft((queries.references(adjusted) - median[:, None]) / width[:, None])
+        moves = self.soft((effect[target, None] - queries.references(effect)) * gain[:, None])
+        phases = windows.phase(0)[target], windows.phase(1)[target], windows.phase()[queries.origin]
+        linear = [(BASE, lags), (BASE, lags * decay), (EFFECT, moves), (EFFECT, moves * decay)]
+        split = [(BASE, np.column_stack([queries.step, *phases, gain, level])), (BASE, lags)]
+        split += [(EFFECT, moves), (EFFECT, effect[target, None])]
+        for feature, u in zip(self.known.feature, windows.inputs(self.known).T, strict=True):
+            now = u[target, None].astype(np.float32)
+            changes = now - queries.references(u)
+            linear.append((feature, changes * leverage))
+            split += [(feature, now), (feature, changes[:, [0, 1, 3, 7]])]
+        for feature, u in zip(self.past.feature, windows.inputs(self.past).T, strict=True):
+            blocks = self.past_blocks(situation, u)
+            linear += [(feature, block) for block in blocks]
+            split += [(feature, blocks[0][:, [0, 1, 5]]), (feature, blocks[2][:, :4])]
+        return Columns.join(linear), Columns.join(split)
+
+    def past_blocks(self, situation: Situation, u: np.ndarray) -> list[np.ndarray]:
+        """Return the columns of an input that is known only up to the origin."""
+        queries, leverage = situation.queries, self._leverage(situation)
+        references, leads = queries.references(u), queries.leads(u)
+        usual = references[:, -1:]
+        recent = (references[:, :-1] - usual) * queries.step[:, None] ** -0.5
+        return [np.nan_to_num(b * leverage) for b in (references, recent, leads, leads - usual)]
+
+    def soft(self, values: np.ndarray) -> np.ndarray:
+        return self.knee * np.arcsinh((values / self.knee).clip(-1e9, 1e9).astype(np.float32))
+
+    def _leverage(self, situation: Situation) -> np.ndarray:
+        ratio = (situation.gain / self.usual_gain).clip(1 / self.gain_limit, self.gain_limit)
+        return ratio[:, None].astype(np.float32)
+
+
+@saved_as("covariate-correction")
+@dataclass(frozen=True, eq=False)
+class Correction:
+    """The median moves by a ridge plus trees, in widths. Other trees give the log of a stretch."""
+
+    design: Design
+    coefficients: np.ndarray
+    trees: Trees
+    stretch_trees: Trees
+    stretch: float
+
+    def predict(self, situation: Situation, n_features: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the move, split by owner as (queries, features + 2), and the stretch."""
+        linear, split = self.design.columns(situation)
+        n_owners = n_features + 2
+        moves = self.trees.predict(split.values, split.owner % n_owners, n_owners)
+        for owner in np.unique(linear.owner):
+            own = linear.owner == owner
+            moves[:, owner] += linear.values[:, own] @ self.coefficients[own]
+        logs = self.stretch_trees.predict(split.values, 0 * split.owner, 1)[:, 0]
+        return moves * situation.width[:, None], self.stretch * np.exp(logs)
