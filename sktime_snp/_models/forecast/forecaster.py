@@ -95,7 +95,7 @@ class ForecastModel(Model):
         lengths = panel.lengths
         if pretrained is not None:
             base = replace(pretrained.base, periods=self._find_periods(panel, periods))
-            base, covariates = fit_covariates(base, panel, horizon, rng)
+            base, covariates = fit_covariates(base, panel, horizon, rng, None, pretrained.covariates)
             return Forecaster(base, horizon, periods, np.inf, covariates)
         if (longest := lengths.max()) < SHORTEST_SERIES:
             raise ValueError(f"y has {longest} steps, and a fit needs at least {SHORTEST_SERIES}.")

@@ -30,10 +30,15 @@ class Situation(NamedTuple):
     def of(
         cls, queries: Queries, removal: Removal, median: np.ndarray, width: np.ndarray
     ) -> "Situation":
+        units = removal.units[queries.target]
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            gain = removal.slope(queries.target, median) / width
-            level = median / removal.units[queries.target]
+            gain = (np.maximum(median, units) if removal.multiplies else units) / width
+            level = median / units
         return cls(queries, removal.adjusted, removal.effect, median, width, gain, level)
+
+    @property
+    def is_correctable(self) -> np.ndarray:
+        return np.isfinite(self.gain) & (self.gain > 0)
 
     def take(self, index: np.ndarray | slice) -> "Situation":
         rest = (each[index] for each in self[3:])
@@ -52,7 +57,8 @@ class Columns(NamedTuple):
         """Join (owner, columns) pairs."""
         sizes = [values.shape[1] for _, values in blocks]
         values = np.hstack([values for _, values in blocks], dtype=np.float32)
-        values[~np.isfinite(values)] = 0
+        values[np.isnan(values)] = 0
+        np.clip(values, -1e9, 1e9, out=values)
         owner = np.repeat([owner for owner, _ in blocks], sizes)
         return cls(values, owner, np.repeat(np.arange(len(sizes)), sizes))
 
@@ -64,6 +70,7 @@ class Design:
 
     known: Encoder
     past: Encoder
+    key_scales: np.ndarray  # of the effect and each known input, in the distance between analogues
     usual_gain: float
     #: Differences grow only logarithmically beyond so many widths.
     knee: float = 3.0
@@ -74,23 +81,47 @@ class Design:
         """Return the columns of the ridge, and those of the trees."""
         queries, adjusted, effect, median, width, gain, level = situation
         windows, target = queries.windows, queries.target
+        median, width, gain = median[:, None], width[:, None], gain[:, None]
         decay, leverage = queries.step[:, None] ** -0.5, self._leverage(situation)
-        lags = self.soft((queries.references(adjusted) - median[:, None]) / width[:, None])
-        moves = self.soft((effect[target, None] - queries.references(effect)) * gain[:, None])
         phases = windows.phase(0)[target], windows.phase(1)[target], windows.phase()[queries.origin]
-        linear = [(BASE, lags), (BASE, lags * decay), (EFFECT, moves), (EFFECT, moves * decay)]
-        split = [(BASE, np.column_stack([queries.step, *phases, gain, level])), (BASE, lags)]
-        split += [(EFFECT, moves), (EFFECT, effect[target, None])]
-        for feature, u in zip(self.known.feature, windows.inputs(self.known).T, strict=True):
-            now = u[target, None].astype(np.float32)
-            changes = now - queries.references(u)
-            linear.append((feature, changes * leverage))
-            split += [(feature, now), (feature, changes[:, [0, 1, 3, 7]])]
+        lags = self.soft((queries.references(adjusted) - median) / width)
+        linear = [(BASE, lags), (BASE, lags * decay)]
+        split = [
+            (BASE, np.column_stack([queries.step, *phases, gain / self.usual_gain, level])),
+            (BASE, lags),
+        ]
+        inputs = windows.inputs(self.known)
+        signals = np.column_stack([effect, inputs]) if inputs.size else inputs
+        for owner, x in zip([EFFECT, *self.known.feature], signals.T, strict=False):
+            now, references = x[target, None], queries.references(x)
+            moves = np.hstack([now - references, queries.changes(x)], dtype=np.float32)
+            # What the latest cycles say that a move from the usual value at this phase does.
+            local = self.soft(queries.local_slopes(adjusted, x) / width * moves[:, 4:5])
+            linear.append((owner, local))
+            split += [(owner, now), (owner, local)]
+            if owner == EFFECT:
+                scaled = self.soft(moves * gain)
+                linear += [(owner, scaled), (owner, scaled * decay)]
+                split += [
+                    (owner, each)
+                    for each in (scaled, references[:, [0, 1, 5, 7]], moves[:, [1, 4, 7]])
+                ]
+            else:
+                linear.append((owner, moves * leverage))
+                split.append((owner, moves[:, [0, 1, 3, 7, 9]]))
+        keys = signals * self.key_scales[: signals.shape[1]]
+        for some in (keys[:, :1], keys[:, 1:]) if inputs.size else ():
+            analogues = queries.analogues(adjusted, some)
+            gaps = self.soft((analogues[:, ::2] - median) / width)
+            linear.append((EFFECT, gaps))
+            split += [(EFFECT, gaps), (EFFECT, analogues[:, 1::2])]
         for feature, u in zip(self.past.feature, windows.inputs(self.past).T, strict=True):
             blocks = self.past_blocks(situation, u)
             linear += [(feature, block) for block in blocks]
             split += [(feature, blocks[0][:, [0, 1, 5]]), (feature, blocks[2][:, :4])]
-        return Columns.join(linear), Columns.join(split)
+        table = Columns.join(split)
+        # Running sums round differently in other windows, and no split may turn on that.
+        return Columns.join(linear), table._replace(values=table.values.round(5))
 
     def past_blocks(self, situation: Situation, u: np.ndarray) -> list[np.ndarray]:
         """Return the columns of an input that is known only up to the origin."""
@@ -119,13 +150,18 @@ class Correction:
     stretch_trees: Trees
     stretch: float
 
-    def predict(self, situation: Situation, n_features: int) -> tuple[np.ndarray, np.ndarray]:
-        """Return the move, split by owner as (queries, features + 2), and the stretch."""
+    def predict(self, situation: Situation) -> tuple[np.ndarray, np.ndarray]:
+        """Return the move of the median and the stretch."""
         linear, split = self.design.columns(situation)
-        n_owners = n_features + 2
-        moves = self.trees.predict(split.values, split.owner % n_owners, n_owners)
+        moves = linear.values @ self.coefficients + self.trees.predict(split.values)
+        stretch = self.stretch * np.exp(self.stretch_trees.predict(split.values))
+        return moves * situation.width, stretch
+
+    def credit(self, situation: Situation, n_features: int) -> np.ndarray:
+        """Return the parts of the move as (queries, features + 2), to be indexed by owner."""
+        linear, split = self.design.columns(situation)
+        moves = self.trees.credit(split.values, split.owner, n_features + 2)
         for owner in np.unique(linear.owner):
             own = linear.owner == owner
             moves[:, owner] += linear.values[:, own] @ self.coefficients[own]
-        logs = self.stretch_trees.predict(split.values, 0 * split.owner, 1)[:, 0]
-        return moves * situation.width[:, None], self.stretch * np.exp(logs)
+        return moves * situation.width[:, None]

@@ -1,6 +1,6 @@
 """The effects of covariates on one column: functions of `X` and the phase, but not of y."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,12 @@ from sktime_snp._utils.saving import saved_as
 
 #: An effect is the same in every series' own units, or grows with its spread, or multiplies it.
 ABSOLUTE, RELATIVE, MULTIPLICATIVE = "absolute", "relative", "multiplicative"
+
+
+@saved_as("covariate-link")
+class Link(NamedTuple):
+    name: str
+    unit: float = 1.0  # of an absolute effect
 
 
 class Removal(NamedTuple):
@@ -28,23 +34,18 @@ class Removal(NamedTuple):
     units: np.ndarray
     multiplies: bool
 
-    def slope(self, rows: np.ndarray, adjusted: np.ndarray) -> np.ndarray:
-        """Return what a small effect adds to these `adjusted` values, for each unit of it."""
-        return self.units[rows] + (adjusted.clip(0) if self.multiplies else 0)
-
     def contributions(
         self, rows: np.ndarray, adjusted: np.ndarray, extra: np.ndarray, n_features: int
     ) -> np.ndarray:
         """Return (rows, features) in the units of y, with `extra` shared by the parts' sizes.
 
-        A factor exp(g) adds ``g * (exp(g) - 1) / g``, and each part of g has the same ratio.
+        A factor exp(g) adds ``adjusted * (exp(g) - 1) / g`` for each unit of g.
         """
-        parts, slope = self.parts[rows], self.slope(rows, adjusted)
+        parts, slope = self.parts[rows], self.units[rows]
         if self.multiplies:
-            slope *= exprel(np.log(self.factor[rows]))
-        sizes = np.abs(parts)
-        extra = extra / np.maximum(sizes.sum(1), 1e-300) * (sizes.sum(1) > 0)
-        parts = parts * slope[:, None] + sizes * extra[:, None]
+            slope = adjusted * exprel(np.log(self.factor[rows]))
+        shares = np.abs(parts) / (np.abs(parts).sum(1, keepdims=True) + 1e-9)
+        parts = parts * slope[:, None] + shares * extra[:, None]
         return parts @ (self.features[:, None] == np.arange(n_features))
 
 
@@ -54,19 +55,42 @@ class Effects:
     """In series i the effect is ``g = sum over c of slopes[i, c] * channel c``.
 
     A channel is a weighted sum of one feature's terms. With a the adjusted series, y is
-    ``a + units[i] * g``, or ``(a + units[i]) * exp(g) - units[i]`` if effects multiply.
+    ``a + units[i] * g``, or ``a * exp(g)`` if effects multiply.
     """
 
     encoder: Encoder
     terms: Terms
     weights: np.ndarray  # of each term
     channel: np.ndarray  # of each term
-    link: str
+    link: Link
     prior: np.ndarray  # (2, channels): the slopes' mean and variance over series
     units: np.ndarray  # (series,)
     slopes: np.ndarray  # (series, channels)
     #: No factor is further from 1 than exp of this.
     largest_log: float = 8.0
+
+    @classmethod
+    def of(cls, encoder: Encoder, terms: Terms, weights: np.ndarray, link: Link) -> "Effects":
+        """Return shared effects: a channel for each feature, with half of each of its pairs."""
+        terms, weights = terms.take(weights != 0), weights[weights != 0]
+        is_pair = terms.partner >= 0
+        weights = np.r_[weights / (1 + is_pair), weights[is_pair] / 2]
+        terms = terms.joined(terms.take(is_pair).mirrored())
+        features, channel = np.unique(encoder.feature[terms.input], return_inverse=True)
+        prior = np.outer([1.0, 0.0], np.ones(len(features)))
+        return cls(encoder, terms, weights, channel, link, prior, np.zeros(0), prior[:0])
+
+    @classmethod
+    def none(cls, encoder: Encoder) -> "Effects":
+        return cls.of(encoder, Terms.of([]), np.zeros(0), Link(RELATIVE)).pruned()
+
+    def pruned(self) -> "Effects":
+        """Drop the inputs that no term reads."""
+        used, source = np.unique(self.terms.input, return_inverse=True)
+        partner = np.where(self.terms.partner < 0, -1, np.searchsorted(used, self.terms.partner))
+        terms = self.terms._replace(input=source, partner=partner)
+        link = self.link if len(used) else Link(RELATIVE)
+        return replace(self, encoder=self.encoder.take(used), terms=terms, link=link)
 
     @property
     def features(self) -> np.ndarray:
@@ -92,11 +116,11 @@ class Effects:
     def remove(self, windows: Windows) -> Removal:
         series = windows.index[windows.window]
         parts, units = self.channels(windows) * self.slopes[series], self.units[series]
-        effect, multiplies = parts.sum(1), self.link == MULTIPLICATIVE
+        effect, multiplies = parts.sum(1), self.link.name == MULTIPLICATIVE
         factor, shift = np.ones(len(effect)), units * effect
         if multiplies:
             factor = np.exp(effect.clip(-self.largest_log, self.largest_log))
-            shift = units * (factor - 1)
+            shift = 0 * factor
         adjusted = (windows.y - shift) / factor
         return Removal(
             windows, adjusted, factor, shift, effect, parts, self.features, units, multiplies

@@ -6,7 +6,8 @@ import numpy as np
 
 from sktime_snp._utils.saving import saved_as
 
-MOST_CATEGORIES = 64
+#: Inputs for the categories of all features together.
+MOST_CATEGORIES = 512
 
 
 @saved_as("covariate-encoder")
@@ -28,12 +29,12 @@ class Encoder:
     @classmethod
     def fit(cls, x: np.ndarray, n_categories: tuple[int, ...]) -> "Encoder":
         """Measure `x`, which is (rows, features). A constant feature gets no input."""
-        inputs = []
+        inputs, most = [], max(MOST_CATEGORIES // max(np.count_nonzero(n_categories), 1), 4)
         for feature, values in enumerate(x.T):
             values = values[np.isfinite(values)]
             if n_categories[feature]:
                 counts = np.bincount(values[values >= 0].astype(int))
-                codes = np.argsort(-counts, kind="stable")[1 : MOST_CATEGORIES + 1]
+                codes = np.argsort(-counts, kind="stable")[1 : most + 1]
                 inputs += [(feature, code, 0, 1, 0, 1) for code in codes if counts[code] > 1]
             elif len(values):
                 low, centre, high = _range(values)

@@ -1,10 +1,12 @@
 """Fitting a correction to the errors of forecasts made inside the history."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
 
+from sktime_snp._core.forecast.covariates import regression
 from sktime_snp._core.forecast.covariates.correction import (
     BASE,
     Columns,
@@ -12,129 +14,152 @@ from sktime_snp._core.forecast.covariates.correction import (
     Design,
     Situation,
 )
+from sktime_snp._core.forecast.covariates.effects import Effects, Removal
 from sktime_snp._core.forecast.covariates.encoding import Encoder
-from sktime_snp._core.forecast.covariates.regression import (
-    Folds,
-    block_penalties,
-    block_score,
-    huber_weights,
-    moments,
-    ridge,
-    select,
-)
-from sktime_snp._core.forecast.covariates.trees import boost
-from sktime_snp._core.forecast.distribution import Distribution
+from sktime_snp._core.forecast.covariates.regression import Folds, moments, pinball
+from sktime_snp._core.forecast.covariates.stage import Run
+from sktime_snp._core.forecast.covariates.trees import Boosting, Trees
 
-MOST_PAST_INPUTS = 6
-#: The most trees, and their depth.
-MEDIAN_TREES, STRETCH_TREES = (150, 5), (30, 4)
-RATE, CLIP = 0.15, 0.7
-STRETCHES = np.exp(np.linspace(-4, 1, 101))
-WPOW = 1.0
+FEWEST_TARGETS, MOST_KNOWN_INPUTS, MOST_PAST_INPUTS = 30, 5, 6
+MEDIAN_TREES = Boosting(n_trees=150, depth=5, rate=0.12, knee=0.4)
+STRETCH_TREES = Boosting(n_trees=30, depth=4, rate=0.2, knee=2.0)
+#: The log of how much more the latest forecast counts than the earliest.
+RECENCY = 1.0
+#: The distance between analogues that differ by one deviation of the effect.
+KEY_SCALE = 1.5
+
+
+class Errors(NamedTuple):
+    """The base's errors, in widths, and how they are weighed and held out."""
+
+    values: np.ndarray
+    weights: np.ndarray
+    folds: Folds
+
+    @property
+    def is_held_out(self) -> np.ndarray:
+        return self.folds.fold == self.folds.fold[self.folds.cluster.argmax()]
+
+    def confirms(self, gains: np.ndarray) -> bool:
+        # A standard error from few clusters is itself uncertain.
+        n_clusters = len(np.unique(self.folds.cluster[self.is_held_out]))
+        return self.folds.confirms(gains * self.weights * self.is_held_out, 16 / n_clusters)
+
+    def root_weights(self, residuals: np.ndarray) -> np.ndarray:
+        weights = self.weights * regression.huber_weights(2 * residuals / _size(residuals))
+        return np.sqrt(weights).astype(np.float32)
 
 
 def fit_correction(
-    situation: Situation,
-    base: Distribution,
-    known: Encoder,
-    past: Encoder,
-    folds: Folds,
-    rng: np.random.Generator,
+    run: Run, column: int, effects: Effects, past: Encoder, horizon: int, rng: np.random.Generator
 ) -> Correction | None:
-    """Return None if there is no `known` input, and no `past` one gains on held-out forecasts."""
-    queries, width = situation.queries, situation.width
-    errors = ((situation.adjusted[queries.target] - situation.median) / width).clip(-1e6, 1e6)
-    # A wide forecast counts for more in the loss, but not a large series.
-    logs = np.log(width)
-    means = np.bincount(queries.window, logs) / np.maximum(np.bincount(queries.window), 1)
-    weights = np.exp(WPOW * (logs - means[queries.window])).clip(0.25, 4)
-    design = Design(known, past, float(np.median(situation.gain)))
-    design = replace(design, past=_useful_past(design, situation, errors, weights, folds))
-    if not len(known.feature) + len(design.past.feature):
+    """Return None if there is no covariate to read, or no gain on held-out forecasts."""
+    situation = run.situations[column]
+    is_known = ~np.isnan(situation.adjusted[situation.queries.target])
+    rows = np.flatnonzero(is_known & situation.is_correctable)
+    situation = situation.take(rows)
+    if len(np.unique(situation.queries.target)) < FEWEST_TARGETS:
         return None
+    errors = _errors(situation, horizon)
+    design = _design(effects, run.removals[column], past, situation)
+    design = replace(design, past=_useful_past(design, situation, errors))
+    if not len(design.known.feature) + len(design.past.feature):
+        return None
+
     linear, split = design.columns(situation)
-    is_held_out = folds.fold == folds.fold[np.argmax(queries.windows.time[queries.target])]
-    coefficients, residuals = _robust_ridge(linear, errors, weights, folds, is_held_out)
-    size = _size(residuals)
-    trees, fitted = boost(
-        split.values, residuals, weights, is_held_out, MEDIAN_TREES, RATE, CLIP * size, rng
-    )
-    residuals = residuals - fitted
-    logs = np.log(np.abs(residuals) + size / 2)
-    stretch_trees, logs = boost(
-        split.values,
-        logs - logs[~is_held_out].mean(),
-        weights,
-        is_held_out,
-        STRETCH_TREES,
-        0.15,
-        2.0,
-        rng,
-    )
-    offsets = base.knots[:, 1:-1] * (base.scale / width * np.exp(logs))[:, None]
-    stretch = _best_stretch(
-        *(each[is_held_out] for each in (residuals, offsets, weights)), ndtr(base.scores[1:-1])
-    )
-    return Correction(design, coefficients, trees, stretch_trees, stretch)
+    coefficients, residuals = _robust_ridge(linear, errors)
+    rest = split.values, errors.weights, errors.is_held_out, rng
+    trees, fitted = MEDIAN_TREES.fit(residuals, _size(residuals), *rest)
+    residuals -= fitted
+    if not (moves := errors.confirms(np.abs(errors.values) - np.abs(residuals))):
+        coefficients, trees, residuals = 0 * coefficients, trees.emptied(), errors.values
+
+    base = run.forecast[(*np.unravel_index(rows, run.forecast.shape[:2]), column)]
+    offsets = base.knots[:, 1:-1] * (base.scale / situation.width)[:, None]
+    stretch = _fit_stretch(residuals, offsets, ndtr(base.scores[1:-1]), split.values, errors, rng)
+    if not (moves or stretch):
+        return None
+    return Correction(design, coefficients, trees, *(stretch or (trees.emptied(), 1.0)))
 
 
-def _useful_past(
-    design: Design, situation: Situation, errors: np.ndarray, weights: np.ndarray, folds: Folds
-) -> Encoder:
+def _errors(situation: Situation, horizon: int) -> Errors:
+    queries, window, width = situation.queries, situation.queries.window, situation.width
+    values = ((situation.adjusted[queries.target] - situation.median) / width).clip(-1e6, 1e6)
+    folds = Folds.of(queries.windows.time[queries.target], max(horizon, queries.windows.period))
+    # A wide forecast counts for more, as it does in the loss, but a large series does not.
+    means = np.bincount(window, np.log(width)) / np.maximum(np.bincount(window), 1)
+    weights = (width / np.exp(means[window])).clip(0.25, 4)
+    weights *= np.exp(RECENCY * (folds.cluster / (folds.cluster.max() + 1) - 0.5))
+    return Errors(values, weights, folds)
+
+
+def _design(effects: Effects, removal: Removal, past: Encoder, situation: Situation) -> Design:
+    """Read the inputs of the features whose effects vary most, and scale them by that."""
+    sizes = np.bincount(effects.features, removal.parts.std(0))[effects.encoder.feature]
+    main = np.argsort(-sizes, kind="stable")[:MOST_KNOWN_INPUTS]
+    known = effects.encoder.take(main)
+    spreads = np.r_[removal.effect.std(), removal.windows.inputs(known).std(0)]
+    importance = np.r_[1, np.sqrt(sizes[main] / (sizes.max(initial=0) + 1e-30))]
+    scales = KEY_SCALE * importance / (spreads + 1e-9)
+    return Design(known, past, scales, float(np.median(situation.gain)))
+
+
+def _useful_past(design: Design, situation: Situation, errors: Errors) -> Encoder:
     """Return the past-only inputs that add to everything else that a correction reads."""
     if not len(design.past.feature):
         return design.past
-    roots = _root_weights(errors, weights)
-    scaled = roots * errors
-    scores = [
-        block_score(
-            *moments(np.hstack(design.past_blocks(situation, u)) * roots[:, None], scaled), 1
-        )
-        for u in situation.queries.windows.inputs(design.past).T
-    ]
+    roots = errors.root_weights(errors.values)
+    scaled, scores = roots * errors.values, []
+    for u in situation.queries.windows.inputs(design.past).T:
+        values = np.hstack(design.past_blocks(situation, u), dtype=np.float32)
+        scores.append(regression.block_score(*moments(values * roots[:, None], scaled), 1.0))
     past = design.past.take(np.sort(np.argsort(scores)[-MOST_PAST_INPUTS:]))
     values, owner, block = replace(design, past=past).columns(situation)[0]
     owner = np.where(np.isin(owner, past.feature), owner, BASE)
-    coefficients, _ = select(
-        values * roots[:, None], scaled, block, owner, folds, folds.noise(scaled)
+    coefficients = regression.select(
+        values * roots[:, None], scaled, block, owner, errors.folds, errors.folds.noise(scaled)
     )
     return past.take(np.isin(past.feature, owner[coefficients != 0]))
 
 
-def _robust_ridge(
-    columns: Columns, errors: np.ndarray, weights: np.ndarray, folds: Folds, is_held_out: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the coefficients and residuals, by reweighted least squares."""
-    residuals = errors
+def _robust_ridge(columns: Columns, errors: Errors) -> tuple[np.ndarray, np.ndarray]:
+    """Return the coefficients and the residuals, by reweighted least squares."""
+    residuals = errors.values
     for _ in range(3):
-        roots = _root_weights(residuals, weights * ~is_held_out)
-        gram, cross = moments(columns.values * roots[:, None], errors * roots)
-        penalties = block_penalties(gram, cross, columns.block, folds.noise(residuals * roots))
-        coefficients = ridge(gram, cross, np.minimum(penalties, 1e30)) * np.isfinite(penalties)
-        residuals = errors - columns.values @ coefficients.astype(np.float32)
+        roots = errors.root_weights(residuals) * ~errors.is_held_out
+        gram, cross = moments(columns.values * roots[:, None], errors.values * roots)
+        noise = errors.folds.noise(residuals * roots)
+        coefficients = regression.block_ridge(gram, cross, columns.block, noise)
+        residuals = errors.values - columns.values @ coefficients.astype(np.float32)
     return coefficients, residuals
 
 
-def _best_stretch(
-    residuals: np.ndarray, offsets: np.ndarray, weights: np.ndarray, levels: np.ndarray
-) -> float:
-    """Return the factor on the quantiles' `offsets` from the median with the least pinball loss.
+def _fit_stretch(
+    residuals: np.ndarray,
+    offsets: np.ndarray,
+    levels: np.ndarray,
+    x: np.ndarray,
+    errors: Errors,
+    rng: np.random.Generator,
+) -> tuple[Trees, float] | None:
+    """Return trees and a factor that stretch the quantiles' `offsets` from the median, if it helps.
 
-    It is a weighted quantile of ``residual / offset``, as the loss is convex and piecewise linear.
+    The pinball loss is piecewise linear in the factor, and least at a weighted quantile of
+    ``residual / offset``.
     """
+    held_out, logs = errors.is_held_out, np.log(np.abs(residuals) + _size(residuals) / 2)
+    trees, logs = STRETCH_TREES.fit(logs - logs.mean(), 1.0, x, np.ones(len(x)), held_out, rng)
+    stretched = offsets * np.exp(logs)[:, None]
     with np.errstate(divide="ignore", invalid="ignore"):
-        ratios = np.nan_to_num(residuals[:, None] / offsets).ravel()
-    sizes = np.abs(offsets) * weights[:, None]
-    goal = (sizes * np.where(offsets > 0, levels, 1 - levels)).sum()
-    order = np.argsort(ratios)
-    place = min(np.searchsorted(sizes.ravel()[order].cumsum(), goal), len(order) - 1)
-    return float(np.clip(ratios[order[place]], 0.01, 2))
+        ratios = np.nan_to_num(residuals[held_out, None] / stretched[held_out]).ravel()
+    sizes, order = np.abs(stretched[held_out]) * errors.weights[held_out, None], np.argsort(ratios)
+    goal = (sizes * np.where(stretched[held_out] > 0, levels, 1 - levels)).sum()
+    place = np.searchsorted(sizes.ravel()[order].cumsum()[:-1], goal)
+    factor = float(np.clip(ratios[order[place]], 0.01, 2))
+    before, after = (pinball(residuals[:, None] - q, levels) for q in (offsets, factor * stretched))
+    return (trees, factor) if errors.confirms(before - after) else None
 
 
 def _size(residuals: np.ndarray) -> float:
     sizes = np.abs(residuals)
     return float(np.minimum(sizes, np.quantile(sizes, 0.95)).mean() + 1e-6)
-
-
-def _root_weights(residuals: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return np.sqrt(weights * huber_weights(2 * residuals / _size(residuals))).astype(np.float32)

@@ -1,9 +1,17 @@
 """Fitting effects: the link, the terms that all series share, and each series' own slopes."""
 
+from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
-from sktime_snp._core.forecast.covariates.effects import ABSOLUTE, MULTIPLICATIVE, RELATIVE, Effects
+from sktime_snp._core.forecast.covariates.effects import (
+    ABSOLUTE,
+    MULTIPLICATIVE,
+    RELATIVE,
+    Effects,
+    Link,
+)
 from sktime_snp._core.forecast.covariates.encoding import Encoder
 from sktime_snp._core.forecast.covariates.regression import (
     Folds,
@@ -12,85 +20,96 @@ from sktime_snp._core.forecast.covariates.regression import (
     ridge,
     select,
 )
-from sktime_snp._core.forecast.covariates.slopes import slope_variances
+from sktime_snp._core.forecast.covariates.slopes import with_own_lines
 from sktime_snp._core.forecast.covariates.target import Target
-from sktime_snp._core.forecast.covariates.terms import Terms, candidate_blocks, term
+from sktime_snp._core.forecast.covariates.terms import Terms, pair_block, single_blocks, term
 from sktime_snp._core.forecast.covariates.windows import Windows
 
 MOST_TERMS = 256
+#: So many inputs, those with the largest effects, are tried in pairs.
+N_PAIRED = 4
+#: The z-score at which a block of terms becomes a candidate.
+MIN_SCORE = 1.0
 
 
-def fit_effects(windows: Windows, encoder: Encoder, horizon: int) -> Effects:
-    """Return effects for no series yet. They have no channel if no covariate helps."""
-    inputs, phase = windows.inputs(encoder), windows.phase()
-    links = [RELATIVE] + [ABSOLUTE] * (len(windows.index) > 1)
-    links += [MULTIPLICATIVE] * bool((windows.y < 0).mean() < 0.01)
+class Candidate(NamedTuple):
+    """A block of terms, which share a penalty."""
+
+    score: float
+    terms: list[tuple]
+    anomalies: np.ndarray
+
+
+def fit_effects(windows: Windows, encoder: Encoder, horizon: int) -> tuple[Effects, float]:
+    """Return effects for no series yet, and the fraction of the anomalies' variance explained."""
+    spreads = Target.of(windows, Link(RELATIVE), horizon).units
+    if not len(encoder.feature) or not spreads.any():
+        return Effects.none(encoder), 0.0
+    inputs, links = windows.inputs(encoder), [Link(RELATIVE)]
+    if len(windows.index) > 1:
+        links.append(Link(ABSOLUTE, float(np.median(spreads[spreads > 0]))))
+    if (windows.y < 0).mean() < 0.01:
+        links.append(Link(MULTIPLICATIVE))
     fits = {link: _fit_lines(Target.of(windows, link, horizon), inputs, link) for link in links}
     link = min(fits, key=lambda link: fits[link][0])
     _, target, residuals = fits[link]
-    period = int(np.median(windows.periods[:, 0]))
-    folds = Folds.of(windows.time, 2 * max(horizon, period))
-
-    def columns(terms: Terms) -> np.ndarray:
-        return target.filter(terms.evaluate(inputs, windows.first, phase))
-
-    roots = target.root_weights(residuals)
-    scaled = roots * np.nan_to_num(residuals)
-    noise = folds.noise(scaled)
-    blocks, design = [[term(k)] for k in range(inputs.shape[1])], [target.filter(inputs)]
-    chosen: list[tuple[float, list[tuple], np.ndarray]] = []
-    for k in range(inputs.shape[1]):
-        if not (candidates := candidate_blocks(k, inputs[:, k], period)):
-            continue
-        values = columns(Terms.of(sum(candidates, [])))
-        gram, cross = moments(values * roots[:, None], scaled)
-        for block, end in zip(candidates, np.cumsum([len(b) for b in candidates]), strict=True):
-            own = slice(end - len(block), end)
-            if (score := block_score(gram[own, own], cross[own], noise)) > 1:
-                chosen.append((score, block, values[:, own].copy()))
-        chosen.sort(key=lambda each: -each[0])
-        del chosen[np.searchsorted(np.cumsum([len(each[1]) for each in chosen]), MOST_TERMS) :]
-    blocks += [each[1] for each in chosen]
-    design = np.hstack(design + [each[2] for each in chosen])
-    terms = Terms.of(sum(blocks, []))
-    block = np.repeat(np.arange(len(blocks)), [len(each) for each in blocks])
-    owner, anomaly = encoder.feature[terms.input], target.anomaly()
-    if chosen:
-        residuals = _robust_residuals(target, design, anomaly, residuals)
+    folds = Folds.of(windows.time, 2 * max(horizon, windows.period))
+    candidates = _candidates(target, inputs, encoder.feature, residuals, folds)
+    terms = Terms.of([row for each in candidates for row in each.terms])
+    design = np.hstack([each.anomalies for each in candidates])
+    block = np.repeat(np.arange(len(candidates)), [len(each.terms) for each in candidates])
+    # A pair needs evidence of its own.
+    owner = np.where(terms.partner < 0, encoder.feature[terms.input], 2**20 + block)
+    anomaly = target.anomaly()
+    for _ in range(2):
         residuals = _robust_residuals(target, design, anomaly, residuals)
     roots = target.root_weights(residuals)
     noise = folds.noise(roots * np.nan_to_num(residuals))
-    weights, _ = select(
+    weights = select(
         design * roots[:, None], np.nan_to_num(anomaly) * roots, block, owner, folds, noise
     )
-
-    # A series may scale each feature's shared effect, and add a line in each input.
-    shared = np.flatnonzero(weights)
-    features, channel = np.unique(owner[shared], return_inverse=True)
-    n_shared, variances = len(features), np.zeros(len(features) + inputs.shape[1])
+    effects = Effects.of(encoder, terms, weights, link)
     if len(windows.index) > 1:
-        mixing = np.zeros((len(weights), n_shared), np.float32)
-        mixing[shared, channel] = weights[shared]
-        channels = np.hstack([design @ mixing, design[:, : inputs.shape[1]]])
-        residuals = anomaly - channels[:, :n_shared].sum(1)
-        variances = slope_variances(target, channels, residuals, folds)
-    own = np.flatnonzero(variances[n_shared:])
-    terms = terms.take(np.r_[shared, own])
-    used, source = np.unique(terms.input, return_inverse=True)
-    means = np.r_[np.ones(n_shared), np.zeros(len(own))]
-    return Effects(
-        encoder.take(used),
-        terms._replace(input=source),
-        np.r_[weights[shared], np.ones(len(own))],
-        np.r_[channel, n_shared + np.arange(len(own))],
-        link if len(means) else RELATIVE,
-        np.array([means, np.r_[variances[:n_shared], variances[n_shared + own]]]),
-        np.zeros(0),
-        np.zeros((0, len(means))),
-    )
+        effects = with_own_lines(effects, target, folds)
+    noises, left = target.noise(anomaly), anomaly - design @ weights.astype(np.float32)
+    before, after = (np.nansum((each / noises) ** 2) + 1e-30 for each in (anomaly, left))
+    return effects.pruned(), 1 - after / before
 
 
-def _fit_lines(target: Target, inputs: np.ndarray, link: str) -> tuple[float, Target, np.ndarray]:
+def _candidates(
+    target: Target, inputs: np.ndarray, feature: np.ndarray, residuals: np.ndarray, folds: Folds
+) -> list[Candidate]:
+    """Return a line in each input, and the other blocks that best explain what the lines leave."""
+    windows, roots = target.windows, target.root_weights(residuals)
+    scaled, phase, lines = roots * np.nan_to_num(residuals), windows.phase(), target.filter(inputs)
+    noise, n_inputs = folds.noise(scaled), inputs.shape[1]
+    sizes = np.zeros(n_inputs)
+    chosen: list[Candidate] = []
+
+    def consider(blocks: list[list[tuple]]) -> float:
+        terms = Terms.of([row for block in blocks for row in block])
+        values = target.filter(terms.evaluate(inputs, windows.first, phase))
+        gram, cross = moments(values * roots[:, None], scaled)
+        scores = [0.0]
+        for block, end in zip(blocks, np.cumsum([len(each) for each in blocks]), strict=True):
+            own = slice(end - len(block), end)
+            scores.append(block_score(gram[own, own], cross[own], noise))
+            if scores[-1] > MIN_SCORE:
+                chosen.append(Candidate(scores[-1], block, values[:, own].copy()))
+        chosen.sort(key=lambda each: -each.score)
+        del chosen[np.searchsorted(np.cumsum([len(each.terms) for each in chosen]), MOST_TERMS) :]
+        return max(scores)
+
+    gram, cross = moments(lines * roots[:, None], roots * np.nan_to_num(target.anomaly()))
+    for k in range(n_inputs):
+        line_score = block_score(gram[k : k + 1, k : k + 1], cross[k : k + 1], noise)
+        sizes[k] = line_score + consider(single_blocks(k, inputs[:, k], windows.period))
+    pairs = combinations(np.argsort(-sizes)[:N_PAIRED], 2)
+    consider([pair_block(j, k, inputs) for j, k in pairs if feature[j] != feature[k]])
+    return [Candidate(np.inf, [term(k)], lines[:, k : k + 1]) for k in range(n_inputs)] + chosen
+
+
+def _fit_lines(target: Target, inputs: np.ndarray, link: Link) -> tuple[float, Target, np.ndarray]:
     """Fit a line in each input. Return the log of the error left, as a fraction, in y's units."""
     residuals = target.anomaly()
     for _ in range(3):
@@ -99,7 +118,7 @@ def _fit_lines(target: Target, inputs: np.ndarray, link: str) -> tuple[float, Ta
         residuals = _robust_residuals(target, target.filter(inputs), anomaly, residuals)
     sizes = []
     for errors in (residuals, anomaly):
-        if link == MULTIPLICATIVE:
+        if link.name == MULTIPLICATIVE:
             errors = np.exp(target.values) * np.expm1(-errors.clip(-30, 30))
         sizes.append(target.windows.typical_size(errors) + 1e-30)
     return np.log(sizes[0] / sizes[1]) @ target.windows.sums(target.trust > 0), target, residuals

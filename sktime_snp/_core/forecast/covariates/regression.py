@@ -20,7 +20,7 @@ class Folds(NamedTuple):
     def of(cls, time: np.ndarray, length: int) -> "Folds":
         """Cluster the rows of all series by `length` times, or fewer to have five in a fold.
 
-        A fold takes five clusters in a run, as a slow covariate would carry over between neighbours.
+        A fold takes five clusters in a run, as a slow covariate would leak between neighbours.
         """
         times, rank = np.unique(time, return_inverse=True)
         cluster = (rank * max(1 / length, 5 * N_FOLDS / max(len(times), 1))).astype(int)
@@ -42,10 +42,24 @@ class Folds(NamedTuple):
         variance = max(sums @ sums, size * float(np.mean(residuals**2)), 1e-300)
         return float((size + 2 * sums.sum()) / (2 * np.sqrt(variance)))
 
+    def confirms(self, gains: np.ndarray, n_errors: float = 2.0) -> bool:
+        """Whether the sum of some falls in a loss is over `n_errors` standard errors.
+
+        The variance is twice the sum of the squared rises of clusters. By chance that is the usual
+        sum of squares, but a rare large gain does not count against itself.
+        """
+        sums = np.bincount(self.cluster, gains)
+        return bool(sums.sum() > n_errors * np.sqrt(2 * np.square(sums.clip(max=0)).sum()))
+
 
 def huber_weights(residuals: np.ndarray) -> np.ndarray:
     """Return ``min(1, 1.5 / |r|)`` for residuals r in units of their typical size; 0 for NaN."""
     return np.nan_to_num(HUBER / np.maximum(np.abs(residuals), HUBER))
+
+
+def pinball(errors: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """Return the mean quantile loss over the last axis."""
+    return np.maximum(levels * errors, (levels - 1) * errors).mean(-1)
 
 
 def ridge(gram: np.ndarray, cross: np.ndarray, penalties: np.ndarray | float = 0.0) -> np.ndarray:
@@ -70,7 +84,7 @@ def block_penalties(
     block's degrees of freedom, over its sum of squared coefficients.
     """
     sizes = np.bincount(block, np.diag(gram))[block] / np.bincount(block)[block]
-    penalties = np.where(sizes > 0, 0.01 * sizes, np.inf)
+    penalties = np.where(sizes > 1e-9, 0.01 * sizes, np.inf)
     for _ in range(6):
         k = np.flatnonzero(np.isfinite(penalties))
         inverse = np.linalg.inv(_penalised(gram[np.ix_(k, k)], penalties[k]))
@@ -81,6 +95,14 @@ def block_penalties(
     return penalties
 
 
+def block_ridge(gram: np.ndarray, cross: np.ndarray, block: np.ndarray, noise: float) -> np.ndarray:
+    """Return the coefficients under `block_penalties`."""
+    penalties, coefficients = block_penalties(gram, cross, block, noise), np.zeros(len(block))
+    k = np.flatnonzero(np.isfinite(penalties))
+    coefficients[k] = ridge(gram[np.ix_(k, k)], cross[k], penalties[k])
+    return coefficients
+
+
 def select(
     design: np.ndarray,
     target: np.ndarray,
@@ -88,8 +110,8 @@ def select(
     owner: np.ndarray,
     folds: Folds,
     noise: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return coefficients and held-out predictions, with 0 for features without evidence.
+) -> np.ndarray:
+    """Return the coefficients, with 0 for features without evidence.
 
     Rows are already weighted. `owner` is each column's feature, or -1 if it needs no evidence.
     Features leave a few at a time, so that of two which say the same, one stays.
@@ -123,10 +145,8 @@ def select(
             break
         is_kept &= ~np.isin(owner, features[np.argsort(evidence)[: -(-n_weak // 3)]])
     coefficients, k = np.zeros(len(block)), np.flatnonzero(is_kept)
-    final = block_penalties(gram[np.ix_(k, k)], cross[k], block[k], noise)
-    k, final = k[np.isfinite(final)], final[np.isfinite(final)]
-    coefficients[k] = ridge(gram[np.ix_(k, k)], cross[k], final)
-    return coefficients, predictions[:, 0]
+    coefficients[k] = block_ridge(gram[np.ix_(k, k)], cross[k], block[k], noise)
+    return coefficients
 
 
 def _penalised(gram: np.ndarray, penalties: np.ndarray | float) -> np.ndarray:

@@ -7,10 +7,29 @@ import numpy as np
 from sktime_snp._core.forecast.covariates.effects import Effects
 from sktime_snp._core.forecast.covariates.regression import MIN_EVIDENCE, N_FOLDS, Folds
 from sktime_snp._core.forecast.covariates.target import Target
+from sktime_snp._core.forecast.covariates.terms import Terms, term
 from sktime_snp._core.forecast.covariates.windows import Windows, batches
 
 
-def slope_variances(
+def with_own_lines(effects: Effects, target: Target, folds: Folds) -> Effects:
+    """Let each series scale a feature's shared effect, and add a line, where that helps."""
+    values, lines = effects.channels(target.windows), target.windows.inputs(effects.encoder)
+    n_shared, residuals = values.shape[1], target.anomaly(values.sum(1))
+    variances = _variances(target, target.filter(np.hstack([values, lines])), residuals, folds)
+    own = np.flatnonzero(variances[n_shared:])
+    variances = np.r_[variances[:n_shared], variances[n_shared + own]]
+    prior = np.array([np.arange(len(variances)) < n_shared, variances])
+    return replace(
+        effects,
+        terms=effects.terms.joined(Terms.of([term(k) for k in own])),
+        weights=np.r_[effects.weights, np.ones(len(own))],
+        channel=np.r_[effects.channel, n_shared + np.arange(len(own))],
+        prior=prior,
+        slopes=prior[:0],
+    )
+
+
+def _variances(
     target: Target, channels: np.ndarray, residuals: np.ndarray, folds: Folds
 ) -> np.ndarray:
     """Return the variance over series of each channel's slope; 0 without a held-out gain.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sktime_snp._core.forecast.covariates.comparisons import Queries, reach
-from sktime_snp._core.forecast.covariates.correction import EFFECT, Correction, Situation
+from sktime_snp._core.forecast.covariates.correction import BASE, EFFECT, Correction, Situation
 from sktime_snp._core.forecast.covariates.effects import Effects, Removal
 from sktime_snp._core.forecast.covariates.windows import Windows, batches
 from sktime_snp._core.forecast.distribution import Distribution
@@ -15,7 +15,7 @@ from sktime_snp._core.forecast.smoothing import SmoothingForecaster, step_table
 from sktime_snp._utils.saving import saved_as
 
 #: A rough count of the values held for each corrected forecast.
-CELLS_A_FORECAST = 32
+CELLS_A_FORECAST = 128
 
 
 class Run(NamedTuple):
@@ -33,6 +33,9 @@ class Covariates:
 
     base: SmoothingForecaster
     horizon: int
+    #: As in the panel that it was fitted to.
+    n_categories: tuple[int, ...]
+    past_only: tuple[bool, ...]
     #: Of each column; None where no covariate helps.
     effects: tuple[Effects | None, ...]
     corrections: tuple[Correction | None, ...]
@@ -50,7 +53,7 @@ class Covariates:
         table = step_table(steps, len(series_index))
         order, parts = self._batches(panel, series_index, n_observed, table)
         runs = (self.run(panel, series_index[p], n_observed[p], table[p], n_jobs) for p in parts)
-        pieces = [self._finish(run, len(panel.n_categories)) for run in runs]
+        pieces = [self._finish(run) for run in runs]
         arrays = {
             name: np.concatenate([getattr(piece, name) for piece in pieces])[order]
             for name in ("location", "scale", "knots", "floor")
@@ -71,11 +74,20 @@ class Covariates:
         for part in self._batches(panel, series_index, n_observed, table)[1]:
             run = self.run(panel, series_index[part], n_observed[part], table[part], n_jobs)
             for column, removal in run.removals.items():
-                moves, _ = self._correct(run, column, n_features)
-                target = run.situations[column].queries.target
-                mean = run.forecast[:, :, column].mean().ravel() + moves.sum(1)
-                parts = removal.contributions(target, mean, moves[:, EFFECT], n_features)
-                parts += moves[:, :n_features]
+                situation, correction = run.situations[column], self.corrections[column]
+                target, mean = situation.queries.target, run.forecast[:, :, column].mean().ravel()
+                moves = np.zeros((len(target), n_features + 2))
+                if correction:
+                    rows = self._corrected_rows(situation)
+                    moves[rows] = correction.credit(situation.take(rows), n_features)
+                # The effects scale the base's mean, with what y's own lags add to it.
+                parts = removal.contributions(
+                    target,
+                    mean + moves[:, BASE],
+                    moves[:, EFFECT] * removal.factor[target],
+                    n_features,
+                )
+                parts += moves[:, :n_features] * removal.factor[target, None]
                 out[part, :, column] = parts.reshape(len(part), -1, n_features)
         return out
 
@@ -119,26 +131,24 @@ class Covariates:
             situations[column] = Situation.of(queries, removal, median, width)
         return Run(forecast, removals, situations)
 
-    def _finish(self, run: Run, n_features: int) -> Distribution:
+    def _finish(self, run: Run) -> Distribution:
         location, scale = run.forecast.location.copy(), run.forecast.scale.copy()
         for column, removal in run.removals.items():
-            moves, stretch = self._correct(run, column, n_features)
-            target, shape = run.situations[column].queries.target, location.shape[:2]
-            median = run.situations[column].median + moves.sum(1)
+            situation, correction = run.situations[column], self.corrections[column]
+            median, stretch = situation.median.copy(), np.ones(len(situation.median))
+            if correction:
+                rows = self._corrected_rows(situation)
+                moves, stretch[rows] = correction.predict(situation.take(rows))
+                median[rows] += moves
+            target, shape = situation.queries.target, location.shape[:2]
             factor = removal.factor[target]
             location[..., column] = (factor * median + removal.shift[target]).reshape(shape)
             scale[..., column] *= (factor * stretch).reshape(shape)
         return replace(run.forecast, location=location, scale=scale)
 
-    def _correct(self, run: Run, column: int, n_features: int) -> tuple[np.ndarray, np.ndarray]:
-        situation, correction = run.situations[column], self.corrections[column]
-        moves = np.zeros((len(situation.median), n_features + 2))
-        stretch = np.ones(len(moves))
-        if correction is not None:
-            # Beyond the fitted horizon nothing was learned.
-            rows = np.flatnonzero((situation.queries.step <= self.horizon) & (situation.width > 0))
-            moves[rows], stretch[rows] = correction.predict(situation.take(rows), n_features)
-        return moves, stretch
+    def _corrected_rows(self, situation: Situation) -> np.ndarray:
+        # Beyond the fitted horizon nothing was learned.
+        return np.flatnonzero(situation.is_correctable & (situation.queries.step <= self.horizon))
 
     def _remove(
         self, panel: Panel, index: np.ndarray, begin: np.ndarray, end: np.ndarray

@@ -1,5 +1,6 @@
 """Gradient-boosted regression trees, as arrays."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -7,9 +8,9 @@ import numpy as np
 from sktime_snp._utils.compiled import kernel
 from sktime_snp._utils.saving import saved_as
 
-N_BINS = 32
+N_BINS, PATIENCE = 32, 20
 #: Each tree sees these fractions of the rows and of the columns.
-ROW_FRACTION, COLUMN_FRACTION = 0.5, 0.3
+ROW_FRACTION, COLUMN_FRACTION = 0.5, 0.2
 #: A node's value is its sum of weighted gradients over this plus its sum of weights.
 PRIOR_WEIGHT = 30.0
 
@@ -23,65 +24,86 @@ class Trees(NamedTuple):
     bin: np.ndarray  # the same shape
     value: np.ndarray  # (trees, nodes)
 
-    def predict(self, x: np.ndarray, group: np.ndarray, n_groups: int) -> np.ndarray:
-        """Return (rows, groups) that sum to the prediction.
+    def predict(self, x: np.ndarray) -> np.ndarray:
+        total = np.zeros(len(x))
+        for i, leaves in enumerate(self._leaves(x)):
+            total += self.value[i].take(leaves)
+        return total
 
-        Each split credits the change in value to its column's group; the roots go to the last.
-        """
-        out = np.zeros((len(x), n_groups))
-        out[:, -1] = self.value[:, 0].sum()
-        _descend(_binned(x, self.edges), self.column, self.bin, self.value, group, out)
+    def credit(self, x: np.ndarray, group: np.ndarray, n_groups: int) -> np.ndarray:
+        """Return (rows, groups): the changes in value at the splits on each group's columns."""
+        out, nodes = np.zeros((len(x), n_groups)), np.arange(1, self.value.shape[1])
+        for i, leaves in enumerate(self._leaves(x)):
+            paths = np.zeros((self.value.shape[1], n_groups))
+            for node, parent in zip(nodes, (nodes - 1) // 2, strict=True):
+                paths[node] = paths[parent]
+                paths[node, group[self.column[i, parent]]] += np.diff(
+                    self.value[i, [parent, node]]
+                )[0]
+            out += paths[leaves]
         return out
 
+    def emptied(self) -> "Trees":
+        return Trees(self.edges, self.column[:0], self.bin[:0], self.value[:0])
 
-def boost(
-    x: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray,
-    is_held_out: np.ndarray,
-    shape: tuple[int, int],
-    rate: float,
-    clip: float,
-    rng: np.random.Generator,
-) -> tuple[Trees, np.ndarray]:
-    """Return up to `shape` = (trees, depth), and their predictions.
+    def _leaves(self, x: np.ndarray) -> Iterator[np.ndarray]:
+        bins, node = _binned(x, self.edges), np.zeros(len(x), np.uint8)
+        for column, threshold in zip(self.column, self.bin, strict=True):
+            _find_leaves(bins, column, threshold, node)
+            yield node
 
-    The loss is Huber's, whose gradient stops at `clip`. The number of trees is the one with the
-    least absolute error on the held-out rows.
-    """
-    (n_trees, depth), n_columns = shape, x.shape[1]
-    sample = np.sort(x[:: len(x) // 2048 + 1], axis=0)
-    edges = sample[np.arange(1, N_BINS) * len(sample) // N_BINS].T.copy()
-    bins, train, test = _binned(x, edges), np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)
-    column, threshold = np.zeros((2, n_trees, 2**depth - 1), np.int16)
-    value = np.zeros((n_trees, 2 ** (depth + 1) - 1))
-    fitted, group = np.zeros((len(y), 1)), np.zeros(n_columns, np.int64)
-    best, n_best, kept = weights[test] @ np.abs(y[test]), 0, fitted[:, 0].copy()
-    for i in range(n_trees):
-        rows = train[rng.random(len(train), np.float32) < ROW_FRACTION]
-        columns = rng.permutation(n_columns)[: int(COLUMN_FRACTION * n_columns) + 1]
-        gradient = (y[rows] - fitted[rows, 0]).clip(-clip, clip)
-        _grow(bins, rows, columns, gradient, weights[rows], column[i], threshold[i], value[i])
-        value[i] *= rate
-        fitted += value[i, 0]
-        _descend(bins, column[i : i + 1], threshold[i : i + 1], value[i : i + 1], group, fitted)
-        if (loss := weights[test] @ np.abs(y[test] - fitted[test, 0])) < best:
-            best, n_best, kept = loss, i + 1, fitted[:, 0].copy()
-        elif i > n_best + 20:
-            break
-    return Trees(edges, column[:n_best], threshold[:n_best], value[:n_best]), kept
+
+class Boosting(NamedTuple):
+    """How trees are grown. The loss is Huber's, whose gradient stops at `knee` typical errors."""
+
+    n_trees: int
+    depth: int
+    rate: float
+    knee: float
+
+    def fit(
+        self,
+        y: np.ndarray,
+        typical_error: float,
+        x: np.ndarray,
+        weights: np.ndarray,
+        is_held_out: np.ndarray,
+        rng: np.random.Generator,
+    ) -> tuple[Trees, np.ndarray]:
+        """Return as many trees as give the least held-out absolute error, and their predictions."""
+        sample = np.sort(x[:: len(x) // 2048 + 1], axis=0)
+        edges = sample[np.arange(1, N_BINS) * len(sample) // N_BINS].T.copy()
+        bins, knee = _binned(x, edges), self.knee * typical_error
+        train, test = np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)
+        column, threshold = np.zeros((2, self.n_trees, 2**self.depth - 1), np.uint16)
+        value = np.zeros((self.n_trees, 2 ** (self.depth + 1) - 1))
+        fitted, node = np.zeros(len(y)), np.zeros(len(y), np.uint8)
+        best, n_best, kept = weights[test] @ np.abs(y[test]), 0, fitted
+        for i in range(self.n_trees):
+            rows = train[rng.random(len(train), np.float32) < ROW_FRACTION]
+            columns = rng.permutation(len(edges))[: int(COLUMN_FRACTION * len(edges)) + 1]
+            gradient = (y[rows] - fitted[rows]).clip(-knee, knee)
+            _grow(bins, rows, columns, gradient, weights[rows], column[i], threshold[i], value[i])
+            value[i] *= self.rate
+            _find_leaves(bins, column[i], threshold[i], node)
+            fitted = fitted + value[i].take(node)
+            if (loss := weights[test] @ np.abs(y[test] - fitted[test])) < best:
+                best, n_best, kept = loss, i + 1, fitted
+            elif i > n_best + PATIENCE:
+                break
+        return Trees(edges, column[:n_best], threshold[:n_best], value[:n_best]), kept
 
 
 @kernel
 def _binned(x: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """Return the number of its column's edges that each value is over."""
-    bins = np.empty(x.shape, np.uint8)
+    """Return the number of its column's edges that each value is over, as (columns, rows)."""
+    bins = np.empty((x.shape[1], len(x)), np.uint8)
     for t in range(len(x)):
         for j in range(len(edges)):
             count = 0
             for b in range(edges.shape[1]):
                 count += x[t, j] > edges[j, b]
-            bins[t, j] = count
+            bins[j, t] = count
     return bins
 
 
@@ -97,24 +119,28 @@ def _grow(
     value: np.ndarray,
 ) -> None:
     """Fill in one tree, level by level. A split maximises the sum over its sides of G^2 / W."""
-    node = np.zeros(len(rows), np.int64)
     sums = np.zeros((len(column), len(columns), N_BINS, 2), np.float32)
+    own = np.empty((len(rows), len(columns)), np.uint8)
+    for j in range(len(columns)):
+        for i, t in enumerate(rows):
+            own[i, j] = bins[columns[j], t]
+    node, place = np.zeros(len(rows), np.uint32), np.zeros(len(column), np.uint32)
+    left_rows = np.empty(len(rows), np.uint32)
     for n in range(len(column)):
         if n & (n + 1) == 0:  # a level begins
-            for i, t in enumerate(rows):
+            count = 0
+            for i in range(len(rows)):
                 if n:
-                    node[i] = 2 * node[i] + 1 + (bins[t, column[node[i]]] > threshold[node[i]])
+                    node[i] = 2 * node[i] + 1 + (own[i, place[node[i]]] > threshold[node[i]])
                 # A right child's histogram is its parent's less its sibling's.
-                if n == 0 or node[i] % 2:
-                    g, w, own = (
-                        np.float32(weights[i] * gradient[i]),
-                        np.float32(weights[i]),
-                        node[i],
-                    )
-                    for j in range(len(columns)):
-                        b = bins[t, columns[j]]
-                        sums[own, j, b, 0] += g
-                        sums[own, j, b, 1] += w
+                left_rows[count] = i
+                count += (n == 0) | (node[i] & 1)
+            for i in left_rows[:count]:
+                g, w = np.float32(weights[i] * gradient[i]), np.float32(weights[i])
+                histogram, row = sums[node[i]], own[i]
+                for j in range(len(columns)):
+                    histogram[j, row[j], 0] += g
+                    histogram[j, row[j], 1] += w
         best = -1.0
         for j in range(len(columns)):
             total_g = total_w = left_g = left_w = 0.0
@@ -132,24 +158,19 @@ def _grow(
                 right = (total_g - left_g) / (total_w - left_w + PRIOR_WEIGHT)
                 gain = left * left_g + right * (total_g - left_g)
                 if gain > best:
-                    best, column[n], threshold[n] = gain, columns[j], b
+                    best, place[n], column[n], threshold[n] = gain, j, columns[j], b
                     value[2 * n + 1], value[2 * n + 2] = left, right
 
 
 @kernel
-def _descend(
-    bins: np.ndarray,
-    column: np.ndarray,
-    threshold: np.ndarray,
-    value: np.ndarray,
-    group: np.ndarray,
-    out: np.ndarray,
+def _find_leaves(
+    bins: np.ndarray, column: np.ndarray, threshold: np.ndarray, node: np.ndarray
 ) -> None:
-    node = np.empty(len(bins), np.uint32)
-    for i in range(len(column)):
-        node[:] = 0
-        for _ in range(int(np.log2(column.shape[1] + 1.5))):
-            for t in range(len(bins)):
-                n = node[t]
-                node[t] = 2 * n + 1 + (bins[t, column[i, n]] > threshold[i, n])
-                out[t, group[column[i, n]]] += value[i, node[t]] - value[i, n]
+    """Send each row down one tree. A whole column at a time is faster than a row at a time."""
+    for t in range(len(node)):
+        node[t] = 0
+    for n in range(len(column)):
+        values, own, cut = bins[column[n]], np.uint8(n), np.uint8(threshold[n])
+        for t in range(len(node)):
+            child = np.uint8(2 * n + 1) + np.uint8(values[t] > cut)
+            node[t] = np.uint8(child) if node[t] == own else node[t]

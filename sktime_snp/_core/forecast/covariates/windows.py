@@ -1,6 +1,6 @@
 """Stretches of one column of several series, laid end to end beside their covariates."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from sktime_snp._core.forecast.covariates.encoding import Encoder
 from sktime_snp._core.forecast.panel import Panel
+from sktime_snp._utils.compiled import kernel
 
 #: Values held at once.
 BATCH_CELLS = 2**21
@@ -49,6 +50,11 @@ class Windows:
     def y(self) -> np.ndarray:
         return self._gather(self.panel.series, slice(self.column, self.column + 1), 1)[:, 0]
 
+    @property
+    def period(self) -> int:
+        """The median short period."""
+        return int(np.median(self.periods[:, 0]))
+
     def x(self, features: np.ndarray) -> np.ndarray:
         return self._gather(self.panel.covariates, features, len(features))
 
@@ -63,6 +69,10 @@ class Windows:
     def sums(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.window, values, len(self.index))
 
+    def running_sums(self, values: np.ndarray) -> np.ndarray:
+        """Sum within each window, without NaN, so that a large series costs no other its digits."""
+        return _running_sums(values.astype(float), self.starts)
+
     def quantile(self, values: np.ndarray, level: float) -> np.ndarray:
         """Return each window's lower quantile, without NaN."""
         ranks = (level * (self.sums(~np.isnan(values)) - 1)).astype(int)
@@ -73,7 +83,7 @@ class Windows:
         return np.append(values[order], np.nan)[self.starts[:-1] + ranks]
 
     def typical_size(self, values: np.ndarray) -> np.ndarray:
-        """Return each window's mean ``|value|``, each capped at the 95% quantile unless that is 0."""
+        """Return each window's mean size, with sizes capped at their 95% quantile if not 0."""
         sizes = np.abs(values)
         caps = self.quantile(sizes, 0.95)
         sizes = np.minimum(np.nan_to_num(sizes), np.where(caps > 0, caps, np.inf)[self.window])
@@ -83,7 +93,9 @@ class Windows:
         arrays = self.index, self.begin, self.end, self.periods
         return Windows(self.panel, self.column, *(each[part] for each in arrays))
 
-    def _gather(self, tables, columns: np.ndarray | slice, width: int) -> np.ndarray:
+    def _gather(
+        self, tables: Sequence[np.ndarray] | None, columns: np.ndarray | slice, width: int
+    ) -> np.ndarray:
         out = np.full((self.starts[-1], width), np.nan)
         if tables is not None and width:
             spans = (each.tolist() for each in (self.index, self.begin, self.end, self.starts))
@@ -91,6 +103,16 @@ class Windows:
                 rows = tables[i][begin:end, columns]
                 out[start : start + len(rows)] = rows
         return out
+
+
+@kernel
+def _running_sums(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    for i in range(len(starts) - 1):
+        total = 0.0
+        for t in range(starts[i], starts[i + 1]):
+            total += 0.0 if np.isnan(values[t]) else values[t]
+            values[t] = total
+    return values
 
 
 def batches(cells: np.ndarray) -> Iterator[slice]:
