@@ -8,6 +8,7 @@ import pandas as pd
 
 from sktime_snp._adapters.pandas.fitted import Fitted
 from sktime_snp._adapters.pandas.history import History
+from sktime_snp._adapters.pandas.merging import merged, with_X
 from sktime_snp._adapters.pandas.targets import Horizon, Targets
 
 #: For each forecast value: its split, series and tick, and the values themselves.
@@ -18,20 +19,22 @@ def forecast_splits(
     fitted: Fitted, y: pd.DataFrame, X: pd.DataFrame | None, cv: Any, update_params: bool
 ) -> tuple[pd.DataFrame, Fitted]:
     """Return what sktime's loop of `update` and `predict` gives, and the forecaster after it."""
-    fh = cv.get_fh()
+    fh, y = cv.get_fh(), y.sort_index() if y.index.nlevels == 1 else y
     horizon = Horizon(fh.to_pandas(), fh.is_relative)
     series, ticks = fitted.history.known_rows(y.index)
     first_split, ends = np.full(len(y), np.inf), []
     for split, (window, _) in enumerate(cv.split(y)):
         first_split[window] = np.minimum(first_split[window], split)
         # Only the last row of each series matters, and one series has just one.
-        ends.append(window[-1:].copy() if y.index.nlevels == 1 else window[_is_last(series[window])])
+        ends.append(
+            window[-1:].copy() if y.index.nlevels == 1 else window[_is_last(series[window])]
+        )
     if not ends:
         return pd.DataFrame(), fitted
 
     def after(start: int, stop: int) -> History:
         is_new = (start <= first_split) & (first_split < stop)
-        return fitted.history.merged(y[is_new], X) if is_new.any() else fitted.history.with_X(X)
+        return merged(fitted.history, y[is_new], X) if is_new.any() else with_X(fitted.history, X)
 
     batches, cutoffs, start = [], [], 0
     while start < len(ends):

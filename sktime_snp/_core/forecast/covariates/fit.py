@@ -49,15 +49,24 @@ def fit_covariates(
     return base, stage and _with_corrections(replace(stage, base=base), sample, past)
 
 
-def extend(stage: Covariates, base: SmoothingForecaster, panel: Panel) -> Covariates:
+def for_series(
+    stage: Covariates | None, base: SmoothingForecaster, panel: Panel, n_kept: int, horizon: int
+) -> Covariates | None:
+    """Return the stage for a panel whose first `n_kept` series it knows. No base is trained."""
+    if n_kept:
+        return stage and _extended(stage, base, panel)
+    return fit_covariates(base, panel, horizon, np.random.default_rng(0), pretrained=stage)[1]
+
+
+def _extended(stage: Covariates, base: SmoothingForecaster, panel: Panel) -> Covariates:
     """Return the stage around `base`, with slopes for the series at the panel's end without any."""
 
-    def extended(effects: Effects, column: int) -> Effects:
+    def widened(effects: Effects, column: int) -> Effects:
         index = np.arange(len(effects.units), len(panel.series))
         windows = tails(panel, base.periods, column, index, MOST_ROWS)
         return with_series(effects, windows, stage.horizon)
 
-    effects = tuple(each and extended(each, column) for column, each in enumerate(stage.effects))
+    effects = tuple(each and widened(each, column) for column, each in enumerate(stage.effects))
     return replace(stage, base=base, effects=effects)
 
 
@@ -67,7 +76,7 @@ def _transferred(stage: Covariates, base: SmoothingForecaster, sample: Sample) -
     if (stage.n_categories, stage.past_only) != (panel.n_categories, panel.past_only):
         return None
     shared = tuple(e and replace(e, units=e.units[:0], slopes=e.slopes[:0]) for e in stage.effects)
-    stage = extend(replace(stage, effects=shared), base, panel)
+    stage = _extended(replace(stage, effects=shared), base, panel)
     gains, folds = _gains(stage, sample)
     return None if folds.confirms(-gains.sum(1)) else stage
 
@@ -81,7 +90,7 @@ def _with_effects(
     def staged(effects: list[Effects]) -> Covariates:
         kept = tuple(each if len(each.weights) or has_past else None for each in effects)
         kinds = panel.n_categories, panel.past_only
-        return extend(Covariates(base, horizon, *kinds, kept, (None,) * len(kept)), base, panel)
+        return _extended(Covariates(base, horizon, *kinds, kept, (None,) * len(kept)), base, panel)
 
     fits = [fit_effects(sample.windows(c), known, horizon) for c in range(panel.n_columns)]
     effects = [each for each, _ in fits]
