@@ -7,6 +7,7 @@ import numpy as np
 
 from sktime_snp._core.forecast import periods as seasons
 from sktime_snp._core.forecast.context import Tracks
+from sktime_snp._core.forecast.covariates.fit import fit_covariates, for_series
 from sktime_snp._core.forecast.experts.blend import Expert
 from sktime_snp._core.forecast.experts.selection import Selection, default_window, held_out_sizes
 from sktime_snp._core.forecast.format_1.forecaster import Format1Forecaster
@@ -141,11 +142,12 @@ class ForecastModel(Model):
             self.non_negative,
         )
         base = replace(base, leap_day=LEAP_DAY if periods == DAILY else None)
-        if self.adapt:
-            base = adapt(base, panel, horizon, rng, lengths if self.refit else lengths - n_held_out)
+        ends = lengths if self.refit else lengths - n_held_out
+        train = (lambda *given: adapt(*given, horizon, rng, ends)) if self.adapt else None
+        base, covariates = fit_covariates(base, panel, horizon, rng, train)
         window_length = self.window_length or default_window(lengths)
         forecaster = Forecaster(
-            base, horizon, periods, float(GROWTH * lengths.sum()), window_length
+            base, horizon, periods, float(GROWTH * lengths.sum()), window_length, None, covariates
         )
         if not (self.adapt and self._tries_experts(lengths)):
             return forecaster
@@ -193,9 +195,9 @@ class ForecastModel(Model):
             forecaster.base.periods[:n_kept],
             self._find_periods(new, forecaster.calendar_periods),
         ]
-        forecaster = replace(
-            forecaster, base=replace(forecaster.base, periods=np.concatenate(periods))
-        )
+        base = replace(forecaster.base, periods=np.concatenate(periods))
+        covariates = for_series(forecaster.covariates, base, panel, n_kept, forecaster.horizon)
+        forecaster = replace(forecaster, base=base, covariates=covariates)
         blend = forecaster.blend and forecaster.blend.with_series(
             panel, n_kept, forecaster.predictor, self.n_jobs
         )

@@ -1,0 +1,140 @@
+"""The order of the covariate stage's fit: effects, then the base, then corrections."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import replace
+
+import numpy as np
+
+from sktime_snp._core.forecast.covariates.effects import Effects
+from sktime_snp._core.forecast.covariates.encoding import Encoder
+from sktime_snp._core.forecast.covariates.fit_correction import fit_correction
+from sktime_snp._core.forecast.covariates.fit_effects import fit_effects
+from sktime_snp._core.forecast.covariates.regression import Folds, pinball
+from sktime_snp._core.forecast.covariates.sampling import MOST_ROWS, Sample, tails
+from sktime_snp._core.forecast.covariates.slopes import with_series
+from sktime_snp._core.forecast.covariates.stage import Covariates
+from sktime_snp._core.forecast.panel import Panel
+from sktime_snp._core.forecast.smoothing import SmoothingForecaster
+
+#: Forecasts that corrections are learned from, and that effects are checked on.
+N_EXAMPLES, N_CHECKS = 24_000, 4000
+#: Effects that explain less than this fraction of the anomalies' variance are checked.
+SURE_FRACTION = 0.25
+
+Adapt = Callable[[SmoothingForecaster, Panel], SmoothingForecaster]
+
+
+def fit_covariates(
+    base: SmoothingForecaster,
+    panel: Panel,
+    horizon: int,
+    rng: np.random.Generator,
+    adapt: Adapt | None = None,
+    pretrained: Covariates | None = None,
+) -> tuple[SmoothingForecaster, Covariates | None]:
+    """Return the base, adapted to what it will read, and the stage, if any covariate helps."""
+    stage = None
+    if panel.covariates is not None and panel.n_categories and panel.lengths.any():
+        # A copy, so that `adapt` draws the same numbers with and without X.
+        sample = Sample.draw(panel, base.periods, horizon, deepcopy(rng))
+        if pretrained and (stage := _transferred(pretrained, base, sample)):
+            return base, stage
+        encoder = Encoder.fit(sample.x, panel.n_categories)
+        is_past = np.isin(encoder.feature, np.flatnonzero(panel.past_only))
+        past = encoder.take(is_past)
+        stage = _with_effects(base, sample, encoder.take(~is_past), is_past.any())
+    if adapt:
+        base = adapt(base, stage.adjusted(panel) if stage else panel)
+    return base, stage and _with_corrections(replace(stage, base=base), sample, past)
+
+
+def for_series(
+    stage: Covariates | None, base: SmoothingForecaster, panel: Panel, n_kept: int, horizon: int
+) -> Covariates | None:
+    """Return the stage for a panel whose first `n_kept` series it knows. No base is trained."""
+    if n_kept:
+        return stage and _extended(stage, base, panel)
+    return fit_covariates(base, panel, horizon, np.random.default_rng(0), pretrained=stage)[1]
+
+
+def _extended(stage: Covariates, base: SmoothingForecaster, panel: Panel) -> Covariates:
+    """Return the stage around `base`, with slopes for the series at the panel's end without any."""
+
+    def widened(effects: Effects, column: int) -> Effects:
+        index = np.arange(len(effects.units), len(panel.series))
+        windows = tails(panel, base.periods, column, index, MOST_ROWS)
+        return with_series(effects, windows, stage.horizon)
+
+    effects = tuple(each and widened(each, column) for column, each in enumerate(stage.effects))
+    return replace(stage, base=base, effects=effects)
+
+
+def _transferred(stage: Covariates, base: SmoothingForecaster, sample: Sample) -> Covariates | None:
+    """Return a stage from other series, unless its features are others or it does harm here."""
+    panel = sample.panel
+    if (stage.n_categories, stage.past_only) != (panel.n_categories, panel.past_only):
+        return None
+    shared = tuple(e and replace(e, units=e.units[:0], slopes=e.slopes[:0]) for e in stage.effects)
+    stage = _extended(replace(stage, effects=shared), base, panel)
+    gains, folds = _gains(stage, sample)
+    return None if folds.confirms(-gains.sum(1)) else stage
+
+
+def _with_effects(
+    base: SmoothingForecaster, sample: Sample, known: Encoder, has_past: bool
+) -> Covariates | None:
+    """Return a stage without corrections. Past-only inputs keep a column that has no effect."""
+    panel, horizon = sample.panel, sample.horizon
+
+    def staged(effects: list[Effects]) -> Covariates:
+        kept = tuple(each if len(each.weights) or has_past else None for each in effects)
+        kinds = panel.n_categories, panel.past_only
+        return _extended(Covariates(base, horizon, *kinds, kept, (None,) * len(kept)), base, panel)
+
+    fits = [fit_effects(sample.windows(c), known, horizon) for c in range(panel.n_columns)]
+    effects = [each for each, _ in fits]
+    stage = staged(effects)
+    doubted = [
+        c for c, (e, fraction) in enumerate(fits) if len(e.weights) and fraction < SURE_FRACTION
+    ]
+    if doubted:
+        gains, folds = _gains(stage, sample)
+        if failed := [column for column in doubted if not folds.confirms(gains[:, column])]:
+            stage = staged(
+                [Effects.none(known) if c in failed else e for c, e in enumerate(effects)]
+            )
+    return stage if any(stage.effects) else None
+
+
+def _gains(stage: Covariates, sample: Sample) -> tuple[np.ndarray, Folds]:
+    """Return the (forecasts, columns) falls in the base's quantile loss, over its series' mean."""
+    series, n_observed, table = sample.forecasts(N_CHECKS)
+    y, rows = sample.panel.series, n_observed[:, None] + table - 1
+    if not len(series):
+        return np.zeros((0, sample.panel.n_columns)), Folds.of(series, 1)
+    actual, losses = np.array([y[i][each] for i, each in zip(series, rows, strict=True)]), []
+    for model in (stage.base, stage):
+        forecast = model.forecast(sample.panel, series, n_observed, table)
+        errors = actual[..., None] - forecast.quantiles(stage.base.readout.levels)
+        losses.append(np.nan_to_num(pinball(errors, stage.base.readout.levels)))
+    _, place, counts = np.unique(series, return_inverse=True, return_counts=True)
+    totals = np.add.reduceat(np.mean(losses, (0, 2)), counts.cumsum() - counts)
+    gains = (losses[0] - losses[1]) / (totals / counts[:, None] + 1e-300)[place, None]
+    time = sample.panel.offsets[series, None] + rows
+    return gains.reshape(time.size, -1), Folds.of(time.ravel(), 2 * stage.horizon)
+
+
+def _with_corrections(stage: Covariates, sample: Sample, past: Encoder) -> Covariates | None:
+    effects, corrections = list(stage.effects), list(stage.corrections)
+    series, n_observed, table = sample.forecasts(N_EXAMPLES)
+    if len(series):
+        run = stage.run(sample.panel, series, n_observed, table)
+        for column, own in enumerate(effects):
+            if own:
+                corrections[column] = fit_correction(
+                    run, column, own, past, stage.horizon, sample.rng
+                )
+    pairs = zip(effects, corrections, strict=True)
+    kept = tuple(e if e and (len(e.weights) or correction) else None for e, correction in pairs)
+    return replace(stage, effects=kept, corrections=tuple(corrections)) if any(kept) else None
