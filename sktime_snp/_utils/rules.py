@@ -69,3 +69,4 @@ def instance(description: str, *kinds: type) -> Rule:
 NONE = one_of(None)
 BOOLEAN = instance("True or False", bool, np.bool_)
 SEED = whole(0) | instance("a NumPy generator", np.random.Generator, np.random.RandomState) | NONE
+JOBS = Rule("an integer other than 0", lambda n: whole(-1024).allows(n) and n != 0) | NONE

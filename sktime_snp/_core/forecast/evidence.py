@@ -254,6 +254,13 @@ def _backtest_one_step(
 
 
 @inner_kernel
+def _first_useful_origin(run: Run, latest: int) -> int:
+    """Before a cycle and a slope have been seen, errors say nothing about the neurons."""
+    short = max(run.delays[0], 1)
+    return short + 1 if latest > 2 * short + 1 else 0
+
+
+@inner_kernel
 def _backtest_recent(
     run: Run, neurons: Neurons, t: int, tried: int, short: int, work: np.ndarray, reach: np.ndarray
 ) -> int:
@@ -261,7 +268,7 @@ def _backtest_recent(
     _damped_steps(neurons, tried, reach, 0)
     for block in (ERROR, RECENT_ERROR, BIAS, _WORST):
         work[block * N_GROUPS : (block + 1) * N_GROUPS] = 0
-    earliest = short - 1 if t - tried > 2 * short else 0
+    earliest = _first_useful_origin(run, t - tried)
     # 1.013 keeps the stride from falling into step with a season.
     stride = max(min(max(tried / 4, short / 6, 1.5) * 1.013, (t - tried - earliest + 1) / 32), 1.0)
     count, recency, total = 0, 1.0, 0.0
@@ -308,10 +315,11 @@ def _backtest_phase(
     reach: np.ndarray,
 ) -> int:
     """Store the errors for targets a whole number of cycles before this one, and return how many."""
+    earliest = _first_useful_origin(run, t - tried)
     count, same = 0, same_phase(t + step, t, cycle, run.leap_phase)
     for _ in range(n_cycles):
         origin, same = same - tried, cycle_before(same, cycle, run.leap_phase)
-        target = run.signals[INPUT, origin + tried] if origin >= 0 else np.nan
+        target = run.signals[INPUT, origin + tried] if origin >= earliest else np.nan
         if not np.isnan(target):
             count += 1
             _forecast(run, neurons, origin, tried, reach, 0, work, _PAST)

@@ -38,8 +38,8 @@ class Neurons(NamedTuple):
     profile_base: np.ndarray  # ZERO, CYCLE or LOCAL
     slope_rate: np.ndarray  # (3, lanes): with no season, the short one and the long one
     damping: np.ndarray
-    #: How many of the series' ranges an input may leave that range by: for most neurons, and for
-    #: those of LINEAR width that follow a profile alone.
+    #: How many of the series' ranges an input may leave that range by: for most neurons, and in
+    #: the first long cycle for those that remember a single peak.
     input_width: np.ndarray
 
 
@@ -105,7 +105,7 @@ def default_neurons(saturating: bool = True) -> Neurons:
         *np.moveaxis(profiles, 2, 0),
         np.take(SLOPE_RATES, slopes),
         np.take(DAMPING, slopes),
-        [2.0, 30.0],
+        [2.0, 60.0],
     ]
     neurons = Neurons(*(np.array(table, np.float32, order="C") for table in tables))
     if not saturating:

@@ -1,8 +1,10 @@
-"""Seasonal periods found from the values of each track.
+"""The seasonal periods of each track: those of its calendar, or those found from its values.
 
 A few tracks propose periods, at the peaks of their autocorrelation. Every track then takes those
 whose profile gains it the most likelihood, so one column's season is not forced on another.
 """
+
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy import fft
@@ -12,6 +14,9 @@ from sktime_snp._utils.compiled import kernel
 
 LONGEST_PERIOD = 1500
 STEPS_SEARCHED = 9000
+#: With dates, only the end of a few series is searched at first.
+STEPS_CHECKED, N_CHECKED = 1000, 6
+MIN_GAIN = 3.0
 N_PROPOSERS, N_PEAKS, N_CANDIDATES = 24, 3, 12
 #: Noise can move a long period's peak by a step, so the periods of calendars are always tried.
 CALENDAR_PERIODS = 4, 7, 12, 24, 52, 168, 365
@@ -19,8 +24,39 @@ CALENDAR_PERIODS = 4, 7, 12, 24, 52, 168, 365
 IMPLIED_LONG = {7: 365} | {day: 7 * day for day in (24, 48, 96, 144, 288)}
 
 
-def find_periods(tracks: Tracks, min_gain: float) -> np.ndarray:
-    """Return each track's short and long period. They are equal for one season, and 1 for none."""
+def choose_periods(series: Sequence[np.ndarray], calendar: tuple[int, int] | None) -> np.ndarray:
+    """Return (series, columns, 2): a short and a long period, equal for one season and 1 for none.
+
+    Those of the calendar stand, unless a track has another cycle that is far stronger.
+    """
+    shape = len(series), series[0].shape[1], 2
+    if calendar is None:
+        return _search(Tracks.of([y[-STEPS_SEARCHED:] for y in series]))[0].reshape(shape)
+    periods = np.tile(as_pair(calendar), (shape[0] * shape[1], 1))
+    sample = [y[-STEPS_CHECKED:] for y in series[:: -(-len(series) // N_CHECKED)]]
+    if _other_cycles(Tracks.of(sample), periods[0])[0].any():
+        has_other, found = _other_cycles(
+            Tracks.of([y[-STEPS_CHECKED:] for y in series]), periods[0]
+        )
+        periods[has_other] = found[has_other]
+    return periods.reshape(shape)
+
+
+def as_pair(periods: int | Sequence[int]) -> np.ndarray:
+    seasons = [period for period in np.ravel(periods).tolist() if period > 1] or [1]
+    return np.array([min(seasons), max(seasons)])
+
+
+def _other_cycles(tracks: Tracks, calendar: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return which tracks have a cycle that the calendar lacks, and the periods found."""
+    found, gains, gains_of = _search(tracks)
+    explained = np.maximum(gains_of(np.arange(len(found)), calendar).max(1), 0)
+    is_covered = (calendar[0] % found == 0) | (np.abs(found / calendar[1] - 1) < 0.05)
+    return (gains > 10 * MIN_GAIN + 3 * explained) & ~is_covered.all(1), found
+
+
+def _search(tracks: Tracks) -> tuple[np.ndarray, np.ndarray, Callable[..., np.ndarray]]:
+    """Return each track's periods, the best one's gain, and what gives the gains of others."""
     n_tracks = len(tracks.zeros)
     # Limiting values to those reached often removes glitches, but also a peak of one step a cycle.
     versions = [_prepare(tracks.values, tracks.starts, is_strict) for is_strict in (False, True)]
@@ -38,18 +74,18 @@ def find_periods(tracks: Tracks, min_gain: float) -> np.ndarray:
     gains = gains_of(proposers, candidates)
     # Tracks without a season must not outvote those that have it.
     pooled = np.where(gains > 0, gains, 0.25 * gains).sum(0)
-    is_someones_best = (gains == gains.max(1, keepdims=True)) & (gains > min_gain)
+    is_someones_best = (gains == gains.max(1, keepdims=True)) & (gains > MIN_GAIN)
     order = np.lexsort((-pooled, ~is_someones_best.any(0) & (pooled < pooled.max())))
     kept = np.sort(order[: max(N_CANDIDATES, is_someones_best.any(0).sum() + 1)])
     candidates, pooled = candidates[kept], pooled[kept]
     gains = gains_of(np.arange(n_tracks), candidates)
-    is_common = (pooled == pooled.max()) & (pooled > 3 * min_gain)
-    choice = (gains + 3 * min_gain * is_common).argmax(1)
+    is_common = (pooled == pooled.max()) & (pooled > 3 * MIN_GAIN)
+    choice = (gains + 3 * MIN_GAIN * is_common).argmax(1)
     best, best_gain = candidates[choice], gains[np.arange(n_tracks), choice]
-    best = np.where((best_gain > min_gain) | is_common[choice], best, 1)[:, None]
+    best = np.where((best_gain > MIN_GAIN) | is_common[choice], best, 1)[:, None]
     divides, is_multiple = best % candidates == 0, candidates % best == 0
     # A divisor explains part of what the best does. Another period must be clearly its own.
-    needed = np.where(divides, np.maximum(0.3 * best_gain[:, None], min_gain), 10 * min_gain)
+    needed = np.where(divides, np.maximum(0.3 * best_gain[:, None], MIN_GAIN), 10 * MIN_GAIN)
     is_distinct = np.maximum(best, candidates) >= 3 * np.minimum(best, candidates)
     is_related = ~divides & (np.gcd(best, candidates) > 1)
     allowed = (gains > needed) & is_distinct & ~is_multiple & ~is_related
@@ -57,7 +93,7 @@ def find_periods(tracks: Tracks, min_gain: float) -> np.ndarray:
     periods = np.sort(np.c_[best, np.where(allowed.any(1), second, best[:, 0])], axis=1)
     for short, long in IMPLIED_LONG.items():
         periods[(periods == short).all(1), 1] = long
-    return periods
+    return periods, best_gain, gains_of
 
 
 def _peaks(series: list[np.ndarray]) -> set[int]:

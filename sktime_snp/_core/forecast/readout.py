@@ -121,7 +121,10 @@ class _Pass:
 
     def __init__(self, readout: Readout, rows: np.ndarray) -> None:
         self.layers = layers = readout.layers(readout.weights)
-        self.inputs = [rows[:, : len(layers[0][0])]]
+        inputs = rows[:, : len(layers[0][0])]
+        # Extreme rows are scaled down, or a small change of the weights would do much to them.
+        squares = np.einsum("ri,ri->r", inputs, inputs)[:, None] / inputs.shape[1]
+        self.inputs = [inputs * (1 + squares / 9) ** -0.5]
         state = _affine(self.inputs[0], *layers[0])
         for inner, outer in zip(layers[1:-1:2], layers[2:-1:2], strict=True):
             hidden = _affine(state, *inner)

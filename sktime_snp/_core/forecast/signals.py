@@ -83,7 +83,8 @@ def read_inputs(
                 if extent > 0:
                     extent = max(extent * (1 + 16 / n_observed), opening)
                     opening = max(opening, min(abs(x - usual), 2 * extent))
-                    wide = _saturate(x, usual, last, widths[1] * extent)
+                    # In the first long cycle, nothing yet says that a peak is not seasonal.
+                    wide = _saturate(x, usual, last, widths[int(t < long)] * extent)
                     x = _saturate(x, usual, last, widths[0] * extent)
             opening *= 63 / 64
             high = max(x, high + forgetting * (x - high))

@@ -29,7 +29,6 @@ from sktime_snp._utils.saving import State, saved_as
 
 #: A transformer takes the features' statistics from at most this many cases.
 STATISTICS_CASES = 1000
-JOBS = rules.Rule("an integer other than 0", lambda n: rules.whole(-1024).allows(n) and n != 0)
 ESTIMATOR = rules.Rule(
     "a scikit-learn estimator", lambda value: hasattr(value, "fit") and not isinstance(value, type)
 )
@@ -80,7 +79,7 @@ class Supervised(Model):
     """
 
     n_jobs: int | None = parameter(
-        1, JOBS | rules.NONE, "Number of threads; -1 uses every core. Results do not depend on it."
+        1, rules.JOBS, "Number of threads; -1 uses every core. Results do not depend on it."
     )
     ridge: float | str = parameter(
         "auto",

@@ -1,21 +1,21 @@
 """What both forecasters share: their parameters, and the order of a fit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
-from sktime_snp._core.forecast import periods as seasons
-from sktime_snp._core.forecast.context import Tracks
 from sktime_snp._core.forecast.covariates.fit import fit_covariates, for_series
 from sktime_snp._core.forecast.experts.blend import Expert
 from sktime_snp._core.forecast.experts.selection import Selection, default_window, held_out_sizes
 from sktime_snp._core.forecast.format_1.forecaster import Format1Forecaster
 from sktime_snp._core.forecast.format_1.migration import migrated
 from sktime_snp._core.forecast.learning.adaptation import adapt
-from sktime_snp._core.forecast.readout import shipped_readout
 from sktime_snp._core.forecast.neurons import default_neurons
 from sktime_snp._core.forecast.panel import Panel
+from sktime_snp._core.forecast.periods import as_pair, choose_periods
+from sktime_snp._core.forecast.readout import shipped_readout
 from sktime_snp._core.forecast.smoothing import SmoothingForecaster
 from sktime_snp._models.base import Model, parameter
 from sktime_snp._models.forecast.fitted import Forecaster
@@ -28,8 +28,6 @@ AnyForecaster = Forecaster | Format1Forecaster
 DEFAULT_HORIZON = 24
 #: An update adapts again once the data has grown by this factor.
 GROWTH = 1.2
-#: The periods of a calendar of days, in which position 0 is 1 January 1970; and 29 February 1972.
-DAILY, LEAP_DAY = (7, 365), 789
 _PERIOD = rules.whole(1, 100_000)
 _PERIODS = rules.Rule(
     "a pair of them",
@@ -46,7 +44,7 @@ class ForecastModel(Model):
     Attributes
     ----------
     periods_ : tuple of int
-        The two seasonal periods in steps, 1 for none.
+        The short and the long seasonal period of most series, in steps; 1 for none.
     sp_ : int
         The first of `periods_`.
     horizon_ : int
@@ -54,7 +52,7 @@ class ForecastModel(Model):
     window_length_ : int
         How many past steps the experts look at.
     share_ : ndarray
-        The experts' weight in the forecast.
+        The nonlinear expert's weight, (step, column), on average over the series.
     forecaster_ : object
         The fitted model, whose parts are private.
     """
@@ -100,8 +98,7 @@ class ForecastModel(Model):
     )
     n_jobs: int | None = parameter(
         1,
-        rules.Rule("an integer other than 0", lambda n: rules.whole(-1024).allows(n) and n != 0)
-        | rules.NONE,
+        rules.JOBS,
         "Number of threads; -1 uses every core. Results do not depend on it.",
     )
 
@@ -138,10 +135,10 @@ class ForecastModel(Model):
         base = SmoothingForecaster(
             default_neurons(),
             shipped_readout(),
-            self._find_periods(panel, periods),
+            self._find_periods(panel.series, periods),
             self.non_negative,
+            _leap_day(periods),
         )
-        base = replace(base, leap_day=LEAP_DAY if periods == DAILY else None)
         ends = lengths if self.refit else lengths - n_held_out
         train = (lambda *given: adapt(*given, horizon, rng, ends)) if self.adapt else None
         base, covariates = fit_covariates(base, panel, horizon, rng, train)
@@ -190,12 +187,15 @@ class ForecastModel(Model):
 
     def _with_series(self, forecaster: Forecaster, panel: Panel, n_kept: int) -> Forecaster:
         """Measure the panel's series after the first `n_kept`, and keep all that was trained."""
-        new = Panel(panel.series[n_kept:], panel.offsets[n_kept:])
         periods = [
             forecaster.base.periods[:n_kept],
-            self._find_periods(new, forecaster.calendar_periods),
+            self._find_periods(panel.series[n_kept:], forecaster.calendar_periods),
         ]
-        base = replace(forecaster.base, periods=np.concatenate(periods))
+        base = replace(
+            forecaster.base,
+            periods=np.concatenate(periods),
+            leap_day=_leap_day(forecaster.calendar_periods),
+        )
         covariates = for_series(forecaster.covariates, base, panel, n_kept, forecaster.horizon)
         forecaster = replace(forecaster, base=base, covariates=covariates)
         blend = forecaster.blend and forecaster.blend.with_series(
@@ -222,13 +222,14 @@ class ForecastModel(Model):
     def _migrate_expert(cls, state: State) -> Expert:
         raise NotImplementedError
 
-    def _find_periods(self, panel: Panel, calendar: tuple[int, int] | None) -> np.ndarray:
-        shape = len(panel.series), panel.n_columns, 2
-        given = [period for period in np.ravel(self.sp or calendar or 1).tolist() if period > 1]
-        if given or self.sp:
-            return np.broadcast_to(
-                np.array([min(given, default=1), max(given, default=1)]), shape
-            ).copy()
-        tracks = Tracks.of([y[-seasons.STEPS_SEARCHED :] for y in panel.series])
-        # Where the dates have no season, a cycle needs more evidence.
-        return seasons.find_periods(tracks, 3.0 if calendar is None else 15.0).reshape(shape)
+    def _find_periods(
+        self, series: Sequence[np.ndarray], calendar: tuple[int, int] | None
+    ) -> np.ndarray:
+        if self.sp is None:
+            return choose_periods(series, calendar)
+        return np.tile(as_pair(self.sp), (len(series), series[0].shape[1], 1))
+
+
+def _leap_day(calendar: tuple[int, int] | None) -> int | None:
+    """A calendar of days counts from 1 January 1970, and 29 February 1972 is its position 789."""
+    return 789 if calendar == (7, 365) else None

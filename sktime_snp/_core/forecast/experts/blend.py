@@ -7,7 +7,12 @@ import numpy as np
 
 from sktime_snp._core.forecast.distribution import Distribution
 from sktime_snp._core.forecast.experts.inputs import ExpertInputs
-from sktime_snp._core.forecast.experts.validation import Validation, across_steps, limited
+from sktime_snp._core.forecast.experts.validation import (
+    LARGEST_MOVE,
+    Validation,
+    across_steps,
+    limited,
+)
 from sktime_snp._core.forecast.experts.windows import Origins
 from sktime_snp._core.forecast.panel import Panel
 from sktime_snp._core.forecast.smoothing import Predictor
@@ -46,6 +51,7 @@ class Blend:
     inputs: ExpertInputs
     probes: np.ndarray  # the steps, from 0, at which the weights are given
     experts: list[WeightedExpert]
+    largest_move: float = LARGEST_MOVE
 
     def apply(
         self,
@@ -62,7 +68,7 @@ class Blend:
             return forecast
         series_index, steps, before = series_index[used], steps[used] - 1, forecast.mean()
         origins = self.inputs.origins(panel, series_index, n_observed[used])
-        std = np.sqrt(forecast[used].variance())
+        largest = self.largest_move * np.sqrt(forecast[used].variance())
         mean, stretch = before.copy(), np.ones(forecast.shape)
         for expert, _, own, _ in self.experts:
             if not own[0, series_index].any():
@@ -73,7 +79,7 @@ class Blend:
             )
             is_used = (steps < origins.horizon)[..., None] & ~np.isnan(forecasts)
             weights = across_steps(own[0, series_index], self.probes, steps)
-            mean[used] += np.where(is_used, weights * limited(forecasts - mean[used], std), 0.0)
+            mean[used] += np.where(is_used, weights * limited(forecasts - mean[used], largest), 0.0)
             log_stretch = across_steps(np.log(own[1, series_index] + 1e-12), self.probes, steps)
             stretch[used] *= np.exp(is_used * log_stretch)
         return forecast.shifted(

@@ -13,6 +13,8 @@ from sktime_snp._core.forecast.smoothing import Predictor
 
 #: Errors are summed over this many stretches of time, which are taken to be independent.
 N_BLOCKS = 8
+#: An expert moves a forecast by no more than this many of the bank's standard deviations.
+LARGEST_MOVE = 8.0
 
 
 @dataclass(eq=False)
@@ -97,13 +99,18 @@ class Validation:
         if not is_fixed:
             gain, size = self._sums(*self._standardised(forecasts), place, len(series))
             weights = _departed(gain, size, weights, 3.0)
-        self.mean = self.mean + weights[place] * np.nan_to_num(limited(forecasts - self.mean, self.std))
+        self.mean = self.mean + weights[place] * np.nan_to_num(
+            limited(forecasts - self.mean, LARGEST_MOVE * self.std)
+        )
         used = np.minimum(weights / np.maximum(common[0], 1e-12), 1)
         return np.array([weights, 1 + used * (common[1] - 1)])
 
     def _standardised(self, forecasts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The truth and the expert, less the mean so far. No error counts as more than 4 units."""
-        errors, differences = self.truth - self.mean, limited(forecasts - self.mean, self.std)
+        errors, differences = (
+            self.truth - self.mean,
+            limited(forecasts - self.mean, LARGEST_MOVE * self.std),
+        )
         unit = np.maximum(self.std, np.abs(errors) / 4)
         is_known = (unit > 0) & ~np.isnan(differences)
         unit = np.where(is_known, unit, 1.0)
@@ -119,9 +126,8 @@ class Validation:
         return gain, size
 
 
-def limited(differences: np.ndarray, std: np.ndarray, widest: float = 8.0) -> np.ndarray:
-    """An expert moves a forecast by no more than so many of the bank's standard deviations."""
-    return np.clip(differences, -widest * std, widest * std)
+def limited(differences: np.ndarray, largest: np.ndarray) -> np.ndarray:
+    return np.clip(differences, -largest, largest)
 
 
 def probe_steps(horizon: int) -> np.ndarray:

@@ -52,7 +52,8 @@ def generate(rng: np.random.Generator) -> Generated:
         int(rng.integers(2, 20)) if n < 500 and rng.random() < 0.04 else 1
     )
     draw = _Draw(rng, n + min(horizon, 2000), short, long)
-    values = draw.with_faults(draw.measured(draw.changing(draw.latent())))
+    latent = draw.regular() if draw.chance(0.08) else draw.changing(draw.latent())
+    values = draw.with_faults(draw.measured(latent))
     return Generated(values, short, long, draw.leap_phase if rng.random() < 0.9 else -1, horizon)
 
 
@@ -199,7 +200,7 @@ class _Draw:
         if self.is_daily and self.chance(0.15):  # pay days
             y += self.size(0.1, 1) * self.season(long // 12, (long + 0.25) / 12)
         if (self.is_daily or self.is_weekly) and self.chance(0.5):
-            year = long + 0.25 if self.is_daily else rng.choice([52, 52.18])
+            year = long + 0.25 if self.is_daily else rng.choice([52, 52, 52.18])
             y += self.size(1, 60) * self.holidays(year)
         if short == 12 and self.chance(0.15):  # months differ in their numbers of working days
             y += self.size(0.1, 0.8) * np.sin(2 * np.pi * (0.348 * self.t + rng.random()))
@@ -241,6 +242,19 @@ class _Draw:
             bursts *= rng.normal(rng.choice([0, 1, 1, -1]), 0.6, n)
             y += lfilter([1], [1, -rng.uniform(0, 0.9) * self.chance(0.5)], bursts)
         return (y - y.mean()) / (y.std() + 1e-9)
+
+    def regular(self) -> np.ndarray:
+        """A line, unchanging cycles and events, and independent noise that may be very small."""
+        y = self.chance(0.5) * self.rng.normal(0, 5) * self.t / self.n
+        for period, probability in ((self.short, 0.75), (self.long, 0.2)):
+            if period > 1 and self.chance(probability):
+                y = y + self.size(0.3, 3) * self.shape(period)[self.t % period]
+        if self.long == 1 and self.chance(0.3):
+            y = y + self.size(0.3, 3) * np.sin(self.t / self.size(1, 10) + self.rng.uniform(0, 7))
+        if (self.is_daily or self.is_weekly) and self.chance(0.5):
+            y = y + self.size(1, 20) * self.holidays(self.long)
+        y = y + self.size(0.003, 2) * self.rng.standard_normal(self.n)
+        return (y - y.mean()) / y.std()
 
     def changing(self, y: np.ndarray) -> np.ndarray:
         """Sometimes let another process take over in part, for good or for a while."""

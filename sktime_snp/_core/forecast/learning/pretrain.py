@@ -38,7 +38,7 @@ def generated_examples(neurons: Neurons, n_series: int, rng: np.random.Generator
     jumps, kind = _draw_jumps(tracks, track, rng), rng.random(len(track))
     after = jumps + rng.geometric(0.25, len(track))
     again = jumps + long + rng.choice([0, 0, 0, 1], len(track)) + 1 - steps
-    moved = np.select([kind < 0.06, (kind < 0.14) & (long > 7)], [after, again], 0)
+    moved = np.select([kind < 0.06, (kind < 0.16) & (long > 7)], [after, again], 0)
     n_observed = np.where(
         (jumps > 1) & (moved > jumps) & (moved + steps <= lengths), moved, n_observed
     )

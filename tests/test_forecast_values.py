@@ -1,0 +1,175 @@
+"""Forecasts of ordinary, untidy series, zero-shot and adapted."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from forecast_helpers import error, make, panel, seasonal, steps
+from sktime.datasets import load_airline
+from sktime.forecasting.model_evaluation import evaluate
+from sktime.split import ExpandingWindowSplitter
+
+from sktime_snp._core.forecast.readout import shipped_readout
+
+either = pytest.mark.parametrize("adapt", [False, True])
+
+
+def noise(n, seed=0):
+    return np.random.default_rng(seed).normal(size=n)
+
+
+def fitted(y, horizon, freq=None, **parameters):
+    index = freq and pd.period_range("2019-01-07", periods=len(y), freq=freq)
+    return make(**parameters).fit(pd.Series(y, index), fh=steps(horizon))
+
+
+@either
+@pytest.mark.parametrize("value", [-9999, 0, 1e3, 1e15])
+@pytest.mark.parametrize("places", [[0], [228], [239], [237, 238, 239], [30, 101, 190, 239]])
+def test_glitches_do_little_harm(adapt, value, places):
+    truth = 200 + 8 * np.cos(np.arange(252) * np.pi / 6)
+    y = truth[:240] + noise(240)
+    y[places] = value
+    assert np.abs(fitted(y, 12, adapt=adapt).predict() - truth[240:]).max() < 6
+
+
+@pytest.mark.parametrize("value", [0, 5000])
+def test_a_glitch_inside_the_range_of_a_trend_does_little_harm(value):
+    y = np.append(100 + 10 * np.arange(149) + 2 * noise(149), value)
+    assert error(fitted(y, 5).predict(), 100 + 10 * np.arange(150, 155)) < 30
+
+
+@either
+@pytest.mark.parametrize("new", [20, 115, 1000, 1e5])
+def test_a_shift_that_has_held_is_followed(adapt, new):
+    y = np.append(np.full(180, 100), np.full(12, new)) + noise(192)
+    assert np.abs(fitted(y, 6, adapt=adapt).predict() - new).max() < 0.15 * abs(new - 100) + 2
+
+
+@either
+@pytest.mark.parametrize("freq", [None, "D"])
+def test_a_launch_after_zeros_goes_on(adapt, freq):
+    week = np.array([30, 25, 28, 35, 60, 90, 70])
+    y = np.append(np.zeros(420), np.random.default_rng(0).poisson(np.tile(week, 5)))
+    assert error(fitted(y, 7, freq, adapt=adapt).predict(), week) < 12
+
+
+@either
+@pytest.mark.parametrize(("years", "least"), [(1, 0.5), (2, 0.6), (5, 0.8)])
+@pytest.mark.parametrize("lift", [60, 300])
+def test_a_yearly_peak_is_forecast(adapt, years, least, lift):
+    y = 100 + 5 * noise(52 * years + 39, years)
+    y[50::52] += lift
+    forecast = fitted(y, 13, "W", adapt=adapt).predict().to_numpy() - 100
+    assert least * lift < forecast[11] < 1.2 * lift
+    assert np.abs(forecast[:10]).max() < 12
+
+
+def test_a_holiday_keeps_its_date_in_a_leap_year():
+    days = pd.date_range("2019-01-01", "2024-12-21")
+    y = pd.Series(100 + 5 * noise(len(days)) + 200 * ((days.month == 12) & (days.day == 25)), days)
+    forecast = make().fit(y, fh=steps(7)).predict()
+    assert forecast["2024-12-25"] > 240
+    assert forecast.drop("2024-12-25").max() < 130
+
+
+@either
+def test_columns_do_not_harm_each_other(adapt):
+    table = pd.DataFrame({f"noise{i}": 20 + 3 * noise(300, i) for i in range(3)})
+    truth = {"line": 50 + 4.0 * np.arange(306), "five": np.resize([9.0, 1, 4, 20, 2], 306)}
+    table = table.assign(**{name: each[:300] + noise(300, 7) for name, each in truth.items()})
+    model = make(adapt=adapt).fit(table, fh=steps(6))
+    forecast, interval = model.predict(), model.predict_interval(coverage=0.8)
+    assert all(error(forecast[name], each[300:]) < 1.2 for name, each in truth.items())
+    np.testing.assert_allclose(interval["noise0"], np.tile([16.2, 23.8], (6, 1)), atol=1.6)
+
+
+def test_zero_shot_trains_nothing_and_reads_no_other_series():
+    y = panel([80, 300, 40])
+    model = make(adapt=False, sp=12).fit(y, fh=steps(4))
+    assert model.forecaster_.base.readout is shipped_readout()
+    assert model.forecaster_.blend is None
+    alone = make(adapt=False, sp=12).fit(y.loc["s0"], fh=steps(4)).predict()
+    np.testing.assert_allclose(model.predict().loc["s0"], alone, rtol=1e-5)
+
+
+def test_adaptation_learns_what_a_panel_shares():
+    """Each series falls back by half of its last rise, which no neuron expects."""
+    shocks = noise((300, 61))
+    y = pd.DataFrame(np.cumsum(shocks[:, 1:] - 0.9 * np.maximum(shocks[:, :-1], 0), 1)).stack()
+    is_last = y.index.get_level_values(1) == 59
+    zero_shot, adapted = (
+        error(make(adapt=adapt).fit(y[~is_last].to_frame(), fh=[1]).predict(), y[is_last])
+        for adapt in (False, True)
+    )
+    assert adapted < 0.97 * zero_shot
+
+
+def test_adaptation_does_not_make_short_series_worse():
+    series = [seasonal(n + 6, noise=0.5, seed=n) for n in range(30, 330, 15)]
+    zero_shot, adapted = (
+        np.mean([error(fitted(y[:-6], 6, adapt=adapt).predict(), y[-6:]) for y in series])
+        for adapt in (False, True)
+    )
+    assert adapted < 1.02 * zero_shot
+
+
+def test_results_do_not_depend_on_threads():
+    y = pd.DataFrame(noise((40, 1500))).cumsum()
+    one, two = (make(n_jobs=n).fit(y, fh=steps(12)).predict_interval() for n in (1, 2))
+    pd.testing.assert_frame_equal(one, two)
+
+
+@pytest.mark.parametrize(
+    ("y", "non_negative", "stops"),
+    [
+        (np.arange(40.5, 0, -1), None, False),
+        (np.arange(40.5, 0, -1), True, True),
+        (np.arange(40.0, 0, -1), None, True),
+        (np.arange(40.0, 0, -1), False, False),
+        (np.maximum(noise(60), 0), None, True),
+        (np.append(-1, np.maximum(noise(60), 0)), None, False),
+    ],
+)
+def test_forecasts_stop_at_zero_for_counts_and_series_that_rest_there(y, non_negative, stops):
+    model = fitted(y, 20, non_negative=non_negative)
+    assert (model.predict_quantiles(alpha=[0.01]).min(axis=None) >= 0) == stops
+
+
+def test_rare_orders_have_their_mean_and_variance():
+    rng = np.random.default_rng(3)
+    model = fitted((rng.random(2000) < 0.05) * rng.integers(8, 13, 2000), 3)
+    assert model.predict_quantiles(alpha=[0.5]).max(axis=None) < 0.1
+    np.testing.assert_allclose(model.predict(), 0.5, atol=0.3)
+    np.testing.assert_allclose(model.predict_var(), 4.85, atol=3)
+
+
+@either
+def test_intervals_follow_the_time_of_day(adapt):
+    std = np.resize(np.where(np.abs(np.arange(24) - 12) < 5, 10, 1), 24 * 40)
+    model = fitted(50 + 3 * std + std * noise(len(std)), 24, "h", adapt=adapt)
+    widths = np.ptp(model.predict_interval(coverage=0.8).to_numpy(), axis=1)
+    assert widths[12] > 4 * widths[2]
+
+
+@pytest.mark.parametrize("sp", [5, (5, 20), [20, 5]])
+def test_sp_takes_one_or_two_periods(sp):
+    assert fitted(noise(90), 2, "M", sp=sp).periods_ == ((5, 1) if sp == 5 else (5, 20))
+
+
+def test_updating_is_as_good_as_refitting():
+    cv = ExpandingWindowSplitter(steps(12), initial_window=36, step_length=12)
+    update, refit = (
+        evaluate(make(), cv, load_airline(), strategy=strategy, error_score="raise").iloc[:, 0]
+        for strategy in ("update", "refit")
+    )
+    assert update.mean() == pytest.approx(refit.mean(), rel=0.05)
+
+
+def test_an_update_adapts_again_once_the_data_has_grown():
+    y = pd.Series(np.append(noise(20), np.resize([1.0, 5, 2, 8, 3], 300)))
+    model = make().fit(y[:20], fh=steps(5))
+    kept = model.forecaster_
+    assert model.update(y[20:22]).forecaster_ is kept
+    assert model.update(y[22:100], update_params=False).forecaster_ is kept
+    assert model.update(y[100:]).sp_ == 5
+    assert error(model.predict(), [1, 5, 2, 8, 3]) < 0.2
