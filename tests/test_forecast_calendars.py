@@ -312,6 +312,8 @@ def test_times_off_the_calendar_are_refused():
     forecaster = fitted(dates("D"))
     with pytest.raises(ValueError, match=r"same step|not a time"):
         forecaster.update(pd.Series(1.0, dates("h", 30, "2020-03-13")))
+    with pytest.raises(ValueError, match="same step as a known row"):
+        forecaster.update(pd.Series(1.0, dates("h", 1, "2020-03-12 02:00")))
     with pytest.raises(ValueError, match=r"2023-07-23.* not a time"):
         fitted(days("weekday != 6")).predict(pd.DatetimeIndex(["2023-07-23"]))
 

@@ -15,6 +15,7 @@ from sktime.transformations.compose import Id
 from sktime.transformations.difference import Differencer
 from sktime.transformations.lag import Lag
 
+from sktime_snp._adapters.pandas import format_1
 from sktime_snp._adapters.pandas.exogenous import Encoding
 from sktime_snp._adapters.pandas.merging import merged, new_history, with_X
 
@@ -72,6 +73,14 @@ def test_numbers_that_cannot_be_read_are_not_taken_for_categories(form):
         encoded(*(form.format(100 * i) for i in range(30)))
     with pytest.raises(ValueError, match="'x' of X has 'broken' among its numbers"):
         encoded(1.5, 2.5, later=["broken"])
+
+
+def test_one_hot_columns_of_format_1_become_the_codes_of_new_data():
+    old = {"event": ["fair", 7], "x": None}
+    one_hot = np.array([[0, 1, 0.5], [1, 0, NAN], [0, 0, 1], [NAN, NAN, 2]])
+    X = pd.DataFrame({"event": [7, "fair", "unseen", None], "x": one_hot[:, 2]})
+    np.testing.assert_equal(format_1.features(one_hot, old)[:, 0], [1, 0, -1, 2])
+    np.testing.assert_equal(format_1.features(one_hot, old), format_1.encoding(old).encode(X))
 
 
 def test_y_may_be_unsorted_and_held_as_objects():
@@ -186,7 +195,7 @@ def test_an_array_of_X_follows_a_dated_series_and_a_panel():
         (Differencer(), lambda x: x.diff()),
         (Differencer(na_handling="drop_na"), lambda x: x.diff()),
     ],
-    ids=str,
+    ids=["extended", "original", "shifted", "differenced", "dropped"],
 )
 def test_lagged_and_differenced_X(transformer, effect):
     _, X = driven()

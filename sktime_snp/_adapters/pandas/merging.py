@@ -186,9 +186,15 @@ def _check_rows(
     history: History, table: LongTable, numbers: np.ndarray, rows: np.ndarray, shifts: np.ndarray
 ) -> None:
     reach = SPARSEST * (history.lengths[numbers] + np.diff(table.bounds)) + MAX_STEPS
+    known_shifts = np.full(len(rows), np.nan)
+    if any(calendar.jitter for calendar in history.calendars):
+        for i, each in zip(numbers.tolist(), table.slices(), strict=True):
+            past = rows[each][rows[each] < len(history.y[i])].clip(0)
+            known_shifts[each][: len(past)] = history.y[i][past, -1]
     for is_bad, problem in (
         (np.isnan(shifts), "is not a time of its calendar"),
         (table.repeats(rows), "falls on the same step as the row before"),
+        (np.abs(known_shifts - shifts) > 0, "falls on the same step as a known row"),
         (rows > table.spread(reach), "lies too far beyond the rest of the series"),
     ):
         if is_bad.any():
