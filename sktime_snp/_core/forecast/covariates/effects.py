@@ -66,6 +66,8 @@ class Effects:
     prior: np.ndarray  # (2, channels): the slopes' mean and variance over series
     units: np.ndarray  # (series,)
     slopes: np.ndarray  # (series, channels)
+    #: For each input, the most rows in a run that the base skips for want of its value.
+    patience: np.ndarray
     #: No factor is further from 1 than exp of this.
     largest_log: float = 8.0
 
@@ -78,7 +80,7 @@ class Effects:
         terms = terms.joined(terms.take(is_pair).mirrored())
         features, channel = np.unique(encoder.feature[terms.input], return_inverse=True)
         prior = np.outer([1.0, 0.0], np.ones(len(features)))
-        return cls(encoder, terms, weights, channel, link, prior, np.zeros(0), prior[:0])
+        return cls(encoder, terms, weights, channel, link, prior, np.zeros(0), prior[:0], 0 * encoder.feature)
 
     @classmethod
     def none(cls, encoder: Encoder) -> "Effects":
@@ -90,7 +92,7 @@ class Effects:
         partner = np.where(self.terms.partner < 0, -1, np.searchsorted(used, self.terms.partner))
         terms = self.terms._replace(input=source, partner=partner)
         link = self.link if len(used) else Link(RELATIVE)
-        return replace(self, encoder=self.encoder.take(used), terms=terms, link=link)
+        return replace(self, encoder=self.encoder.take(used), terms=terms, link=link, patience=self.patience[used])
 
     @property
     def features(self) -> np.ndarray:
@@ -101,7 +103,7 @@ class Effects:
 
     @property
     def reach(self) -> int:
-        """How many earlier rows of X an effect can depend on."""
+        """How many earlier rows an adjusted value can depend on."""
         return self.encoder.memory + int((self.terms.lag + self.terms.width).max(initial=0))
 
     def channels(self, windows: Windows) -> np.ndarray:
@@ -121,7 +123,16 @@ class Effects:
         if multiplies:
             factor = np.exp(effect.clip(-self.largest_log, self.largest_log))
             shift = 0 * factor
-        adjusted = (windows.y - shift) / factor
+        adjusted = np.where(self._is_obscured(windows), np.nan, (windows.y - shift) / factor)
         return Removal(
             windows, adjusted, factor, shift, effect, parts, self.features, units, multiplies
         )
+
+    def _is_obscured(self, windows: Windows) -> np.ndarray | bool:
+        """Mark rows whose unknown effect is so large that the last clear row says more than they."""
+        if not len(k := np.flatnonzero(self.patience)):
+            return False
+        encoder, rows = self.encoder.take(k), np.arange(len(windows.y))
+        patience = (np.isnan(encoder.standardise(windows.x(encoder.feature))) * self.patience[k]).max(1)
+        last = np.maximum.accumulate(np.where((patience == 0) & ~np.isnan(windows.y), rows, -1))
+        return (last >= windows.first) & (last < rows) & (rows - last <= patience)

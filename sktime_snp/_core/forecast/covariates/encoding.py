@@ -8,6 +8,10 @@ from sktime_snp._utils.saving import saved_as
 
 #: Inputs for the categories of all features together.
 MOST_CATEGORIES = 512
+#: A number that is missing this often may mean something by it, as a blank discount does.
+OFTEN_MISSING = 0.05
+#: In place of a category's code: the number itself, or a mark that it is missing or is present.
+NUMBER, MISSING, PRESENT = -1, -2, -3
 
 
 @saved_as("covariate-encoder")
@@ -16,7 +20,7 @@ class Encoder:
     """One input for a number, and one for each category but the commonest."""
 
     feature: np.ndarray  # the column of X that each input reads
-    category: np.ndarray  # the code that it marks with 1, or -1 for a number
+    category: np.ndarray  # the code that it marks with 1
     centre: np.ndarray
     scale: np.ndarray
     bounds: np.ndarray  # (inputs, 2): the range seen, at most 0 and at least 0, and 1 wide
@@ -31,7 +35,7 @@ class Encoder:
         """Measure `x`, which is (rows, features). A constant feature gets no input."""
         inputs, most = [], max(MOST_CATEGORIES // max(np.count_nonzero(n_categories), 1), 4)
         for feature, values in enumerate(x.T):
-            values = values[np.isfinite(values)]
+            values, n_rows = values[np.isfinite(values)], len(values)
             if n_categories[feature]:
                 counts = np.bincount(values[values >= 0].astype(int))
                 codes = np.argsort(-counts, kind="stable")[1 : most + 1]
@@ -40,7 +44,10 @@ class Encoder:
                 low, centre, high = _range(values)
                 if (scale := high - low) > 1e-12 * abs(centre):
                     bounds = (low - centre) / scale, (high - centre) / scale
-                    inputs.append((feature, -1, centre, scale, *bounds))
+                    inputs.append((feature, NUMBER, centre, scale, *bounds))
+                if n_rows - len(values) > max(OFTEN_MISSING * n_rows, 1):
+                    mark = MISSING if 2 * len(values) > n_rows else PRESENT
+                    inputs.append((feature, mark, 0, 1, 0, 1))
         table = np.array(inputs, float).reshape(-1, 6)
         labels = table[:, :2].T.astype(np.int64)
         encoder = cls(*labels, table[:, 2], table[:, 3], table[:, 4:], np.zeros(len(table)))
@@ -54,18 +61,27 @@ class Encoder:
         names = "feature", "category", "centre", "scale", "bounds", "persistence"
         return replace(self, **{name: getattr(self, name)[index] for name in names})
 
-    def encode(self, x: np.ndarray, first: np.ndarray) -> np.ndarray:
-        """Return the inputs from `x`, (rows, inputs). Row t's series begins at row ``first[t]``.
-
-        A value missing k rows after u is ``u * persistence ** k``.
-        """
+    def standardise(self, x: np.ndarray) -> np.ndarray:
+        """Return the inputs from `x`, which is (rows, inputs), with NaN where they are unknown."""
         low, high = self.bounds.T
         with np.errstate(over="ignore"):
             u = (x - self.centre) / self.scale
-        marks = self.category >= 0
-        u[:, marks] = np.where(np.isnan(u[:, marks]), np.nan, u[:, marks] == self.category[marks])
-        is_known = (u >= low - self.margins[1]) & (u <= high + self.margins[1])
-        np.clip(u, low - self.margins[0], high + self.margins[0], out=u)
+        for k in np.flatnonzero(self.category != NUMBER):
+            code, is_missing = self.category[k], np.isnan(x[:, k])
+            if code >= 0:
+                u[:, k] = np.where(is_missing, np.nan, x[:, k] == code)
+            else:
+                u[:, k] = is_missing == (code == MISSING)
+        u[(u < low - self.margins[1]) | (u > high + self.margins[1])] = np.nan
+        return np.clip(u, low - self.margins[0], high + self.margins[0], out=u)
+
+    def encode(self, x: np.ndarray, first: np.ndarray) -> np.ndarray:
+        """Return the inputs without gaps. Row t's series begins at row ``first[t]``.
+
+        A value missing k rows after u is ``u * persistence ** k``.
+        """
+        u = self.standardise(x)
+        is_known = ~np.isnan(u)
         rows = np.arange(len(u))
         for k in np.flatnonzero(~is_known.all(0)):
             last = np.maximum.accumulate(np.where(is_known[:, k], rows, -1))

@@ -1,5 +1,6 @@
 """Fitting effects: the link, the terms that all series share, and each series' own slopes."""
 
+from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from sktime_snp._core.forecast.covariates.effects import (
     Effects,
     Link,
 )
-from sktime_snp._core.forecast.covariates.encoding import Encoder
+from sktime_snp._core.forecast.covariates.encoding import NUMBER, Encoder
 from sktime_snp._core.forecast.covariates.regression import (
     Folds,
     block_score,
@@ -73,7 +74,23 @@ def fit_effects(windows: Windows, encoder: Encoder, horizon: int) -> tuple[Effec
         effects = with_own_lines(effects, target, folds)
     noises, left = target.noise(anomaly), anomaly - design @ weights.astype(np.float32)
     before, after = (np.nansum((each / noises) ** 2) + 1e-30 for each in (anomaly, left))
-    return effects.pruned(), 1 - after / before
+    patience = _patience(encoder, design, weights, owner, target.noise(left))
+    return replace(effects, patience=patience).pruned(), 1 - after / before
+
+
+def _patience(
+    encoder: Encoder, design: np.ndarray, weights: np.ndarray, owner: np.ndarray, noise: np.ndarray
+) -> np.ndarray:
+    """Return a quarter of the steps in which a random walk of the noise grows as large as an effect.
+
+    It is 0 for a feature that was often missing, as its gaps have an effect of their own.
+    """
+    patience = np.zeros(len(encoder.feature), int)
+    for feature in np.setdiff1d(owner[weights != 0], encoder.feature[encoder.category < NUMBER]):
+        effect = design[:, owner == feature] @ weights[owner == feature]
+        ratio = np.median(noise) ** -2 * np.mean(effect**2) / (np.pi / 2)
+        patience[encoder.feature == feature] = min(ratio / 4, encoder.memory)
+    return patience
 
 
 def _candidates(

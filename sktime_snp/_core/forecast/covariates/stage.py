@@ -112,8 +112,12 @@ class Covariates:
         shape = len(series_index), panel.n_columns
         n_read = (contexts.step + contexts.origin - contexts.begin + 1).reshape(shape)
         n_read = np.where(contexts.begin.reshape(shape) < 0, n_observed[:, None], n_read)
-        n_read = np.maximum(n_read, reach(self.base.periods[series_index])).max(1)
+        periods = self.base.periods[series_index]
+        n_read = np.maximum(n_read, reach(periods)).max(1)
         n_read += max(effects.reach for effects in self.effects if effects)
+        if patience := max(effects.patience.max(initial=0) for effects in self.effects if effects):
+            # Obscured rows end a context sooner, and it may then begin a whole stride sooner.
+            n_read += patience + self.base.context_length(periods[..., 1]).max(1)
         index, window = np.unique(series_index, return_inverse=True)
         begin, end = np.full(len(index), np.iinfo(np.int64).max), np.zeros(len(index), np.int64)
         np.minimum.at(begin, window, np.maximum(n_observed - n_read, 0))
