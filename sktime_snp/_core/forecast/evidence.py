@@ -4,9 +4,9 @@ A row is measured from a centre and in a scale of its own, so it does not depend
 units or on any other series. The layout of a row is part of the saved format.
 """
 
-# signals.py: a5351f7805a6
+# signals.py: bb278793e7fb
 # simd.py: 8ed3ab3a4ab4
-# bank.py: eb5b46006e54
+# bank.py: df33d025e115
 
 from typing import NamedTuple
 

@@ -80,7 +80,17 @@ class Effects:
         terms = terms.joined(terms.take(is_pair).mirrored())
         features, channel = np.unique(encoder.feature[terms.input], return_inverse=True)
         prior = np.outer([1.0, 0.0], np.ones(len(features)))
-        return cls(encoder, terms, weights, channel, link, prior, np.zeros(0), prior[:0], 0 * encoder.feature)
+        return cls(
+            encoder,
+            terms,
+            weights,
+            channel,
+            link,
+            prior,
+            np.zeros(0),
+            prior[:0],
+            0 * encoder.feature,
+        )
 
     @classmethod
     def none(cls, encoder: Encoder) -> "Effects":
@@ -92,7 +102,13 @@ class Effects:
         partner = np.where(self.terms.partner < 0, -1, np.searchsorted(used, self.terms.partner))
         terms = self.terms._replace(input=source, partner=partner)
         link = self.link if len(used) else Link(RELATIVE)
-        return replace(self, encoder=self.encoder.take(used), terms=terms, link=link, patience=self.patience[used])
+        return replace(
+            self,
+            encoder=self.encoder.take(used),
+            terms=terms,
+            link=link,
+            patience=self.patience[used],
+        )
 
     @property
     def features(self) -> np.ndarray:
@@ -133,6 +149,8 @@ class Effects:
         if not len(k := np.flatnonzero(self.patience)):
             return False
         encoder, rows = self.encoder.take(k), np.arange(len(windows.y))
-        patience = (np.isnan(encoder.standardise(windows.x(encoder.feature))) * self.patience[k]).max(1)
+        patience = (
+            np.isnan(encoder.standardise(windows.x(encoder.feature))) * self.patience[k]
+        ).max(1)
         last = np.maximum.accumulate(np.where((patience == 0) & ~np.isnan(windows.y), rows, -1))
         return (last >= windows.first) & (last < rows) & (rows - last <= patience)
