@@ -122,13 +122,13 @@ def test_a_trailing_gap_is_a_longer_step():
 @pytest.mark.parametrize("has_prior", [False, True])
 def test_the_gradient_is_that_of_the_loss(has_prior):
     rng = np.random.default_rng(0)
-    rows, targets, floors, _ = pretrain.generated_examples(NEURONS, 8, rng)
+    rows, targets, floors, _, prior = pretrain.generated_examples(NEURONS, 8, rng)
     readout = Readout.untrained(12, 2, 3, rng)
     weights = readout.weights + rng.normal(0, 0.005, len(readout.weights))
     readout, rows, floors = replace(readout, weights=weights), rows.astype(float), floors - 1e9
-    gradient, prior = np.zeros_like(weights), None
+    gradient = np.zeros_like(weights)
     if has_prior:  # one that agrees with the readout only takes its part of the loss
-        prior = readout.quantiles(rows), np.full((len(rows), 1), 0.25)
+        prior = np.stack(np.broadcast_arrays(readout.quantiles(rows), 0.25), axis=1)
     readout.gradient(rows, targets, floors, gradient, prior)
     for direction in 1e-8 * rng.normal(size=(5, len(weights))):
         up, down = (

@@ -81,11 +81,12 @@ class Readout:
         targets: np.ndarray,
         floors: np.ndarray,
         out: np.ndarray,
-        prior: tuple[np.ndarray, np.ndarray] | None = None,
+        prior: np.ndarray,
     ) -> None:
         """Write the gradient of the mean `loss` into `out`.
 
-        `prior` is other quantiles, and a weight for each. That fraction of the loss is the one to
+        `prior` is empty, or (rows, 2, levels): other quantiles and a weight for each.
+        That fraction of the loss is the one to
         be expected if they were true, whose slope is about their density times the distance.
         """
         forward, levels = _Pass(self, rows), self.levels.astype(np.float32)
@@ -94,8 +95,8 @@ class Readout:
         # Below the floor a quantile is already right for a target at the floor. For another
         # target, it is pulled up as if there were no floor, or it could never return.
         slopes *= (quantiles > floors) | (targets > floors)
-        if prior is not None:
-            expected, weights = prior
+        if prior.size:
+            expected, weights = prior[:, 0], prior[:, 1]
             density = np.gradient(levels) / (np.gradient(expected, axis=1) + 1e-6)
             slopes += weights * (
                 np.clip(density * (quantiles - expected), -levels, 1 - levels) - slopes

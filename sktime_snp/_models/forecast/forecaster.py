@@ -89,7 +89,7 @@ class ForecastModel(Model):
         None,
         rules.whole(1) | rules.positive(1) | rules.NONE,
         "The end of each series that is held out to weigh the experts: a number of steps, or a "
-        "fraction. By default the last quarter.",
+        "fraction. By default the last quarter, up to 3,000 steps or six horizons.",
     )
     refit: bool = parameter(
         True,

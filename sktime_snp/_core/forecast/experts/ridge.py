@@ -14,7 +14,7 @@ from sktime_snp._core.forecast.experts.windows import Origins
 from sktime_snp._utils.saving import saved_as
 
 PENALTIES = np.logspace(-5, 3, 5)
-TRIAL_ROWS, TRAINING_ROWS = 6000, 24_000
+TRIAL_ROWS, TRAINING_ROWS = 4000, 24_000
 
 
 @saved_as("ridge-expert")

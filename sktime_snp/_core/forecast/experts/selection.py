@@ -16,7 +16,7 @@ LONGEST_HORIZON = 1024
 DEFAULT_WINDOW_RANGE = 8, 512
 #: With fewer held-out origins than this, an expert could not prove itself.
 FEWEST_TO_JUDGE = 48
-HELD_OUT_ORIGINS, HELD_OUT_ROWS = 512, 1536
+MOST_HELD_OUT, HELD_OUT_ORIGINS, HELD_OUT_ROWS = 3000, 512, 1024
 #: An expert is kept if it saves this fraction of some column's squared error at some step.
 LEAST_GAIN = 0.03
 
@@ -25,7 +25,7 @@ def held_out_sizes(lengths: np.ndarray, horizon: int, validation_size: float | N
     """How many steps at the end of each series are held out."""
     if validation_size is None:
         fraction = max(0.25, min(1.5 * horizon / lengths.max(), 0.5))
-        return np.round(fraction * lengths).astype(int)
+        return np.minimum(np.round(fraction * lengths).astype(int), max(MOST_HELD_OUT, 6 * horizon))
     sizes = (
         validation_size
         if isinstance(validation_size, Integral)

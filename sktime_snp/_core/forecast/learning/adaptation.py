@@ -1,4 +1,4 @@
-"""Adaptation: a few steps of training on forecasts made inside the user's own history."""
+"""Adaptation: one pass of training on forecasts made inside the user's own history."""
 
 from dataclasses import replace
 
@@ -8,51 +8,66 @@ from sktime_snp._core.forecast.context import Tracks
 from sktime_snp._core.forecast.learning.examples import Examples, draw_steps
 from sktime_snp._core.forecast.learning.training import train
 from sktime_snp._core.forecast.panel import Panel
-from sktime_snp._core.forecast.smoothing import SmoothingForecaster
+from sktime_snp._core.forecast.smoothing import BATCH_ROWS, SmoothingForecaster
+from sktime_snp._utils.parallel import single_blas_thread
 
 MOST_TRACKS, STEPS_READ = 4096, 16384
-FEWEST_VALUES = 200
-MOST_EXAMPLES, EXAMPLES_A_VALUE = 20_000, 4.0
-BATCH_SIZE, RATE, EPOCHS = 128, 5e-4, 1
+#: Less data than this teaches nothing that the pretrained readout lacks.
+FEWEST_VALUES, SHORTEST_TRACK = 200, 8
+MOST_EXAMPLES, EXAMPLES_A_VALUE = 20_000, 4
+#: Larger batches are cheaper, but small data needs the steps.
+BATCH_RANGE, N_STEPS, RATE = (128, 256), 80, 5e-4
+#: Origins lie after this fraction of a track.
 EARLIEST = 0.35
-PRIOR_OUTCOMES, POWER = 100, 1.0
+#: The pretrained quantiles count as this many outcomes.
+PRIOR_OUTCOMES = 60
 
 
 def adapt(
-    model: SmoothingForecaster,
-    panel: Panel,
-    horizon: int,
-    rng: np.random.Generator,
-    ends: np.ndarray | None = None,
+    model: SmoothingForecaster, panel: Panel, horizon: int, rng: np.random.Generator, ends: np.ndarray
 ) -> SmoothingForecaster:
-    """Return the model with its readout trained further, by an amount that suits the data."""
-    n_series, ends = len(panel.series), panel.lengths if ends is None else ends
+    """Return the model with its readout trained on the first `ends` rows of each series."""
+    n_series = len(panel.series)
     chosen = np.sort(rng.choice(n_series, min(-(-MOST_TRACKS // panel.n_columns), n_series), False))
-    tracks = Tracks.of([panel.series[i][: ends[i]][-STEPS_READ:] for i in chosen])
+    begins = np.maximum(ends - STEPS_READ, 0)
+    tracks = Tracks.of([panel.series[i][begins[i] : ends[i]] for i in chosen])
     lengths = np.diff(tracks.starts)
-    sizes = np.where(lengths >= 8, lengths, 0)
-    if sizes.sum() < FEWEST_VALUES:
+    n_values = lengths[lengths >= SHORTEST_TRACK].sum()
+    if n_values < FEWEST_VALUES:
         return model
-    count = int(min(EXAMPLES_A_VALUE * sizes.sum(), MOST_EXAMPLES))
+    track, n_observed, steps = _draw_forecasts(lengths, min(EXAMPLES_A_VALUE * n_values, MOST_EXAMPLES), horizon, rng)
+    periods, offsets = model.periods[chosen].reshape(-1, 2)[track], (panel.offsets + begins)[chosen]
+    requests = model.requests(tracks, offsets, periods, track, n_observed, np.full(len(track), STEPS_READ))
+    requests = requests._replace(step=requests.step + steps).take(requests.begin >= 0)
+    examples = Examples.of(tracks.values, requests, model.neurons)
+    size = int(np.clip(len(examples.rows) // N_STEPS, *BATCH_RANGE))
+    if len(examples.rows) < size:
+        return model
+    with single_blas_thread():  # more threads only slow such small products
+        examples = examples._replace(prior=_prior(model, examples, n_values))
+        readout = train(model.readout, examples.batches(size, rng), len(examples.rows) // size, RATE)
+    return replace(model, readout=readout)
+
+
+def _draw_forecasts(
+    lengths: np.ndarray, count: int, horizon: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return tracks, numbers of steps observed and steps ahead, in the order that the bank reads."""
+    sizes = lengths * (lengths >= SHORTEST_TRACK)
     track = np.repeat(np.arange(len(sizes)), rng.multinomial(count, sizes / sizes.sum()))
     steps = draw_steps(np.minimum(horizon, lengths[track] // 2), rng)
     n_observed = rng.integers((EARLIEST * lengths[track]).astype(int), lengths[track] - steps + 1)
     order = np.lexsort((n_observed, track))
-    track, steps, n_observed = track[order], steps[order], n_observed[order]
-    periods = model.periods[chosen].reshape(-1, 2)[track]
-    offsets = panel.offsets[chosen] + np.maximum(ends[chosen] - STEPS_READ, 0)
-    requests = model.requests(
-        tracks, offsets, periods, track, n_observed, np.full(count, STEPS_READ)
-    )
-    requests = requests._replace(step=np.where(requests.begin >= 0, requests.step + steps, 0))
-    examples = Examples.of(tracks.values, requests, model.neurons)
-    n_steps = EPOCHS * (len(examples.rows) // BATCH_SIZE)
-    batches = (batch for _ in range(EPOCHS) for batch in examples.batches(BATCH_SIZE, rng))
-    levels = model.readout.levels
+    return track[order], n_observed[order], steps[order]
 
-    def prior(batch: Examples) -> tuple[np.ndarray, np.ndarray]:
-        outcomes = sizes.sum() / batch.steps[:, None] ** POWER * (4 * levels * (1 - levels))
-        weights = PRIOR_OUTCOMES / (PRIOR_OUTCOMES + outcomes)
-        return model.readout.quantiles(batch.rows), weights.astype(np.float32)
 
-    return replace(model, readout=train(model.readout, batches, n_steps, RATE, prior=prior))
+def _prior(model: SmoothingForecaster, examples: Examples, n_values: int) -> np.ndarray:
+    """Return (examples, 2, levels): the pretrained quantiles, and their weights in the loss.
+
+    Forecasts of step h overlap, so there are about n / h independent outcomes, and a quantile at
+    level p is informed by the fraction 4 p (1 - p) of them.
+    """
+    readout, starts = model.readout, range(0, len(examples.rows), BATCH_ROWS)
+    quantiles = np.vstack([readout.quantiles(examples.rows[i : i + BATCH_ROWS]) for i in starts])
+    outcomes = n_values / examples.steps[:, None] * (4 * readout.levels * (1 - readout.levels))
+    return np.stack([quantiles, PRIOR_OUTCOMES / (PRIOR_OUTCOMES + outcomes)], 1, dtype=np.float32)

@@ -1,6 +1,6 @@
 """The one training loop, which serves pretraining and adaptation."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -16,13 +16,12 @@ def train(
     n_steps: int,
     rate: float,
     decay: float = 0.0,
-    prior: Callable[[Examples], tuple[np.ndarray, np.ndarray]] | None = None,
 ) -> Readout:
     """Return the readout after AdamW's steps, at a rate that rises briefly and falls to zero."""
     readout = replace(readout, weights=np.array(readout.weights, np.float32))
     gradient, mean, square = np.zeros((3, len(readout.weights)), np.float32)
     for step, batch in zip(range(1, n_steps + 1), batches, strict=False):
-        readout.gradient(batch.rows, batch.targets, batch.floors, gradient, prior and prior(batch))
+        readout.gradient(batch.rows, batch.targets, batch.floors, gradient, batch.prior)
         now = rate * min(step / (0.03 * n_steps + 3), 1.0, 1.25 * (1 - (step - 1) / n_steps))
         clip = min(1 / (np.linalg.norm(gradient) + 1e-12), 1.0)
         settings = clip, now / (1 - 0.9**step), 1 / (1 - 0.99**step), 1 - now * decay
