@@ -4,9 +4,9 @@ A row is measured from a centre and in a scale of its own, so it does not depend
 units or on any other series. The layout of a row is part of the saved format.
 """
 
-# signals.py: bb278793e7fb
+# signals.py: 680f9f9dcb35
 # simd.py: 8ed3ab3a4ab4
-# bank.py: df33d025e115
+# bank.py: 5447be4c649b
 
 from typing import NamedTuple
 
@@ -165,7 +165,7 @@ def _describe(
             _forecast(run, neurons, t, step, reach, 3, work, FORECAST)
             row = rows[i]
             centre, scale = _weigh(run, t, step / tried, work, row)
-            _describe_series(run, t, step, short, long, centre, scale, row)
+            held_back = _describe_series(run, t, step, short, long, centre, scale, row)
             for j, value in enumerate(
                 (
                     np.log(min(step / tried, 32)),
@@ -185,7 +185,7 @@ def _describe(
             is_still = run.signals[MOVE, t] == 0 and run.signals[N_OBSERVED, t] >= 4
             frame[CENTRE] = y[t] if is_still else run.offset + run.unit * centre
             frame[SCALE] = 0.0 if is_still else run.unit * scale
-            frame[EXTENT] = (run.signals[HIGH, t] - run.signals[LOW, t]) / scale
+            frame[EXTENT] = (run.signals[HIGH, t] - run.signals[LOW, t]) / scale + held_back
         start = stop
 
 
@@ -410,8 +410,11 @@ def _weigh(
 @inner_kernel
 def _describe_series(
     run: Run, t: int, step: int, short: int, long: int, centre: float, scale: float, row: np.ndarray
-) -> None:
-    """Write past values, moving means, and facts about the series and the step."""
+) -> float:
+    """Write past values, moving means, and facts about the series and the step.
+
+    Return the size of what the input neuron held back at the target's phase of the long cycle.
+    """
     signals, per_scale, at = run.signals, 1 / scale, 6
     filled = signals[FILLED]
     row[at : N_SERIES_FEATURES - 7] = 0
@@ -447,12 +450,12 @@ def _describe_series(
         if back <= t:
             row[at] = (moving_mean(signals, t - back, length) - centre) * per_scale
         at += 1
-    # What the input neuron held back at the target's phase of the long cycle, and beside it.
     for ahead in (step - 1, step, step + 1):
         same = same_phase(t + ahead, t, long, run.leap_phase)
         if long > 1 and same >= 0 and not np.isnan(signals[WIDE_INPUT, same]):
             row[at] = (signals[WIDE_INPUT, same] - filled[same]) * per_scale
         at += 1
+    held_back = abs(row[at - 2])
     zero = -run.offset / run.unit
     recent = min(t + 1, 4 * max(short, 6))
     earlier_zeros = signals[ZEROS, t - recent] if t >= recent else 0.0
@@ -485,6 +488,7 @@ def _describe_series(
     ):
         row[at] = value
         at += 1
+    return held_back
 
 
 @kernel

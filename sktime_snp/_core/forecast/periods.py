@@ -51,7 +51,7 @@ def _other_cycles(tracks: Tracks, calendar: np.ndarray) -> tuple[np.ndarray, np.
     """Return which tracks have a cycle that the calendar lacks, and the periods found."""
     found, gains, gains_of = _search(tracks)
     explained = np.maximum(gains_of(np.arange(len(found)), calendar).max(1), 0)
-    is_covered = (calendar[0] % found == 0) | (np.abs(found / calendar[1] - 1) < 0.05)
+    is_covered = (found == calendar[0]) | (found == 1) | (np.abs(found / calendar[1] - 1) < 0.05)
     return (gains > 10 * MIN_GAIN + 3 * explained) & ~is_covered.all(1), found
 
 

@@ -83,9 +83,14 @@ def read_inputs(
                 if extent > 0:
                     extent = max(extent * (1 + 16 / n_observed), opening)
                     opening = max(opening, min(abs(x - usual), 2 * extent))
+                    expected = last
+                    if 1 < short < t:
+                        expected = min(
+                            max(last + filled[t - short] - filled[t - short - 1], low), high
+                        )
                     # In the first long cycle, nothing yet says that a peak is not seasonal.
-                    wide = _saturate(x, usual, last, widths[int(t < long)] * extent)
-                    x = _saturate(x, usual, last, widths[0] * extent)
+                    wide = _saturate(x, usual, expected, widths[int(t < long)] * extent)
+                    x = _saturate(x, usual, expected, widths[0] * extent)
             opening *= 63 / 64
             high = max(x, high + forgetting * (x - high))
             low = min(x, low + forgetting * (x - low))
@@ -121,10 +126,10 @@ def _confirmed(
 
 
 @inner_kernel
-def _saturate(x: float, usual: float, last: float, width: float) -> float:
-    """Eq. 15 beyond what is `usual`, fading to the `last` input as the excess passes 1.5 widths."""
+def _saturate(x: float, usual: float, expected: float, width: float) -> float:
+    """Eq. 15 beyond what is `usual`, fading to `expected` as the excess passes 1.5 widths."""
     excess = (x - usual) / width
-    return last + (usual + width * np.tanh(excess) - last) / (1 + (excess / 1.5) ** 4)
+    return expected + (usual + width * np.tanh(excess) - expected) / (1 + (excess / 1.5) ** 4)
 
 
 @kernel

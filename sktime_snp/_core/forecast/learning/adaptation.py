@@ -24,7 +24,11 @@ PRIOR_OUTCOMES = 60
 
 
 def adapt(
-    model: SmoothingForecaster, panel: Panel, horizon: int, rng: np.random.Generator, ends: np.ndarray
+    model: SmoothingForecaster,
+    panel: Panel,
+    horizon: int,
+    rng: np.random.Generator,
+    ends: np.ndarray,
 ) -> SmoothingForecaster:
     """Return the model with its readout trained on the first `ends` rows of each series."""
     n_series = len(panel.series)
@@ -35,9 +39,13 @@ def adapt(
     n_values = lengths[lengths >= SHORTEST_TRACK].sum()
     if n_values < FEWEST_VALUES:
         return model
-    track, n_observed, steps = _draw_forecasts(lengths, min(EXAMPLES_A_VALUE * n_values, MOST_EXAMPLES), horizon, rng)
+    track, n_observed, steps = _draw_forecasts(
+        lengths, min(EXAMPLES_A_VALUE * n_values, MOST_EXAMPLES), horizon, rng
+    )
     periods, offsets = model.periods[chosen].reshape(-1, 2)[track], (panel.offsets + begins)[chosen]
-    requests = model.requests(tracks, offsets, periods, track, n_observed, np.full(len(track), STEPS_READ))
+    requests = model.requests(
+        tracks, offsets, periods, track, n_observed, np.full(len(track), STEPS_READ)
+    )
     requests = requests._replace(step=requests.step + steps).take(requests.begin >= 0)
     examples = Examples.of(tracks.values, requests, model.neurons)
     size = int(np.clip(len(examples.rows) // N_STEPS, *BATCH_RANGE))
@@ -45,7 +53,9 @@ def adapt(
         return model
     with single_blas_thread():  # more threads only slow such small products
         examples = examples._replace(prior=_prior(model, examples, n_values))
-        readout = train(model.readout, examples.batches(size, rng), len(examples.rows) // size, RATE)
+        readout = train(
+            model.readout, examples.batches(size, rng), len(examples.rows) // size, RATE
+        )
     return replace(model, readout=readout)
 
 

@@ -28,7 +28,12 @@ class Examples(NamedTuple):
         bounds = np.array([targets[is_known], np.where(requests.has_floor, 0.0, -np.inf)])
         has_moved = frames[:, SCALE] > 0
         bounds = (bounds - frames[:, CENTRE]) / np.where(has_moved, frames[:, SCALE], 1.0)
-        examples = cls(rows, *squash_all(bounds.ravel()).reshape(2, -1), requests.step, np.empty((len(rows), 0)))
+        examples = cls(
+            rows,
+            *squash_all(bounds.ravel()).reshape(2, -1),
+            requests.step,
+            np.empty((len(rows), 0)),
+        )
         return examples if has_moved.all() else examples.take(has_moved)
 
     def take(self, index: np.ndarray | slice) -> "Examples":

@@ -21,12 +21,13 @@ CALENDARS = (
     Calendar(1, 1, 30, 1500, 100, 0.06),
     Calendar(4, 4, 10, 160, 12, 0.08),
     Calendar(12, 12, 18, 700, 30, 0.16),
-    Calendar(52, 52, 30, 1200, 56, 0.12),
-    Calendar(7, 365, 25, 4000, 90, 0.16),
+    Calendar(52, 52, 30, 1200, 56, 0.10),
+    Calendar(52, 52, 55, 110, 40, 0.05),
+    Calendar(7, 365, 25, 4000, 90, 0.15),
     Calendar(5, 261, 40, 3000, 60, 0.02),
-    Calendar(24, 168, 100, 3500, 720, 0.16),
+    Calendar(24, 168, 100, 3500, 720, 0.15),
     Calendar(0, 7, 1000, 9000, 720, 0.09),
-    Calendar(0, 1, 40, 1500, 100, 0.06),
+    Calendar(0, 1, 40, 1500, 100, 0.05),
 )
 
 
@@ -52,8 +53,13 @@ def generate(rng: np.random.Generator) -> Generated:
         int(rng.integers(2, 20)) if n < 500 and rng.random() < 0.04 else 1
     )
     draw = _Draw(rng, n + min(horizon, 2000), short, long)
-    latent = draw.regular() if draw.chance(0.08) else draw.changing(draw.latent())
-    values = draw.with_faults(draw.measured(latent))
+    if draw.chance(0.9):
+        values = draw.measured(draw.changing(draw.latent()))
+    elif draw.chance(0.5):
+        values = draw.measured(draw.regular())
+    else:
+        values = draw.regular() + rng.choice([rng.normal(), draw.size(1, 50)])
+    values = draw.with_faults(values)
     return Generated(values, short, long, draw.leap_phase if rng.random() < 0.9 else -1, horizon)
 
 
@@ -244,7 +250,7 @@ class _Draw:
         return (y - y.mean()) / (y.std() + 1e-9)
 
     def regular(self) -> np.ndarray:
-        """A line, unchanging cycles and events, and independent noise that may be very small."""
+        """A line, unchanging cycles and events, shifts, and independent noise that may be very small."""
         y = self.chance(0.5) * self.rng.normal(0, 5) * self.t / self.n
         for period, probability in ((self.short, 0.75), (self.long, 0.2)):
             if period > 1 and self.chance(probability):
@@ -252,7 +258,9 @@ class _Draw:
         if self.long == 1 and self.chance(0.3):
             y = y + self.size(0.3, 3) * np.sin(self.t / self.size(1, 10) + self.rng.uniform(0, 7))
         if (self.is_daily or self.is_weekly) and self.chance(0.5):
-            y = y + self.size(1, 20) * self.holidays(self.long)
+            y = y + self.size(1, 40) * self.holidays(self.long)
+        if self.chance(0.25):
+            y = y + self.size(2, 50) * self.regimes(self.n / self.size(1, 4))
         y = y + self.size(0.003, 2) * self.rng.standard_normal(self.n)
         return (y - y.mean()) / y.std()
 

@@ -19,7 +19,7 @@ from sktime_snp._core.forecast.readout import SHIPPED_WEIGHTS, Readout
 from sktime_snp._utils.parallel import progress, single_blas_thread
 
 WIDTH, DEPTH, BLOCKS_READ = 112, 2, 3
-N_STEPS, BATCH_SIZE, RATE, DECAY = 100_000, 512, 1.5e-3, 0.1
+N_STEPS, BATCH_SIZE, RATE, DECAY = 80_000, 512, 1.5e-3, 0.1
 #: Examples are drawn afresh from this many series, in parts, and each is used twice.
 POOL_PARTS, PART_SERIES, EPOCHS = 16, 250, 2
 
@@ -38,7 +38,9 @@ def generated_examples(neurons: Neurons, n_series: int, rng: np.random.Generator
     jumps, kind = _draw_jumps(tracks, track, rng), rng.random(len(track))
     after = jumps + rng.geometric(0.25, len(track))
     again = jumps + long + rng.choice([0, 0, 0, 1], len(track)) + 1 - steps
-    moved = np.select([kind < 0.06, (kind < 0.16) & (long > 7)], [after, again], 0)
+    moved = np.select(
+        [kind < 0.06, (kind < np.where(long == 52, 0.4, 0.15)) & (long > 7)], [after, again], 0
+    )
     n_observed = np.where(
         (jumps > 1) & (moved > jumps) & (moved + steps <= lengths), moved, n_observed
     )
