@@ -83,13 +83,11 @@ class Design:
         windows, target = queries.windows, queries.target
         median, width, gain = median[:, None], width[:, None], gain[:, None]
         decay, leverage = queries.step[:, None] ** -0.5, self._leverage(situation)
-        phases = windows.phase(0)[target], windows.phase(1)[target], windows.phase()[queries.origin]
+        context = [queries.step, windows.phase(0)[target], windows.phase(0)[queries.origin]]
+        context += [gain / self.usual_gain, windows.phase(1)[target], windows.year[target], level]
         lags = self.soft((queries.references(adjusted) - median) / width)
         linear = [(BASE, lags), (BASE, lags * decay)]
-        split = [
-            (BASE, np.column_stack([queries.step, *phases, gain / self.usual_gain, level])),
-            (BASE, lags),
-        ]
+        split = [(BASE, np.column_stack(context)), (BASE, lags)]
         inputs = windows.inputs(self.known)
         signals = np.column_stack([effect, inputs]) if inputs.size else inputs
         for owner, x in zip([EFFECT, *self.known.feature], signals.T, strict=False):
@@ -142,19 +140,18 @@ class Design:
 @saved_as("covariate-correction")
 @dataclass(frozen=True, eq=False)
 class Correction:
-    """The median moves by a ridge plus trees, in widths. Other trees give the log of a stretch."""
+    """The median moves by a ridge plus trees, in widths."""
 
     design: Design
     coefficients: np.ndarray
     trees: Trees
-    stretch_trees: Trees
-    stretch: float
+    stretch: Trees | None  # the log of a factor on the width
 
     def predict(self, situation: Situation) -> tuple[np.ndarray, np.ndarray]:
         """Return the move of the median and the stretch."""
         linear, split = self.design.columns(situation)
         moves = linear.values @ self.coefficients + self.trees.predict(split.values)
-        stretch = self.stretch * np.exp(self.stretch_trees.predict(split.values))
+        stretch = np.exp(self.stretch.predict(split.values)) if self.stretch else np.ones(len(moves))
         return moves * situation.width, stretch
 
     def credit(self, situation: Situation, n_features: int) -> np.ndarray:

@@ -19,14 +19,18 @@ from sktime_snp._core.forecast.covariates.encoding import Encoder
 from sktime_snp._core.forecast.covariates.regression import Folds, moments, pinball
 from sktime_snp._core.forecast.covariates.stage import Run
 from sktime_snp._core.forecast.covariates.trees import Boosting, Trees
+from sktime_snp._core.forecast.distribution import Distribution
 
 FEWEST_TARGETS, MOST_KNOWN_INPUTS, MOST_PAST_INPUTS = 30, 5, 6
-MEDIAN_TREES = Boosting(n_trees=150, depth=5, rate=0.12, knee=0.4)
-STRETCH_TREES = Boosting(n_trees=30, depth=4, rate=0.2, knee=2.0)
+MEDIAN_TREES = Boosting(n_trees=150, depth=5, rate=0.12, knee=0.4, n_fixed=0)
+STRETCH_TREES = Boosting(n_trees=50, depth=3, rate=0.8, knee=0.2, n_fixed=5)
 #: The log of how much more the latest forecast counts than the earliest.
 RECENCY = 1.0
 #: The distance between analogues that differ by one deviation of the effect.
 KEY_SCALE = 1.5
+#: Later errors are larger than held-out ones, which the effects and the base did see, by this log.
+OPTIMISM = 0.08
+DEBUG=0
 
 
 class Errors(NamedTuple):
@@ -40,10 +44,10 @@ class Errors(NamedTuple):
     def is_held_out(self) -> np.ndarray:
         return self.folds.fold == self.folds.fold[self.folds.cluster.argmax()]
 
-    def confirms(self, gains: np.ndarray) -> bool:
+    def confirms(self, gains: np.ndarray, leniency: float = 0.0) -> bool:
         # A standard error from few clusters is itself uncertain.
         n_clusters = len(np.unique(self.folds.cluster[self.is_held_out]))
-        return self.folds.confirms(gains * self.weights * self.is_held_out, 16 / n_clusters)
+        return self.folds.confirms(gains * self.weights * self.is_held_out, (16 + 5 * leniency) / n_clusters - leniency)
 
     def root_weights(self, residuals: np.ndarray) -> np.ndarray:
         weights = self.weights * regression.huber_weights(2 * residuals / _size(residuals))
@@ -70,16 +74,14 @@ def fit_correction(
     coefficients, residuals = _robust_ridge(linear, errors)
     rest = split.values, errors.weights, errors.is_held_out, rng
     trees, fitted = MEDIAN_TREES.fit(residuals, _size(residuals), *rest)
+    if DEBUG: h=errors.is_held_out; print([[np.average(np.abs(e)[m],weights=errors.weights[m]).round(3) for e in (errors.values,residuals,residuals-fitted)] for m in (h,~h)],len(trees.value),np.abs(coefficients).max())
     residuals -= fitted
     if not (moves := errors.confirms(np.abs(errors.values) - np.abs(residuals))):
         coefficients, trees, residuals = 0 * coefficients, trees.emptied(), errors.values
 
     base = run.forecast[(*np.unravel_index(rows, run.forecast.shape[:2]), column)]
-    offsets = base.knots[:, 1:-1] * (base.scale / situation.width)[:, None]
-    stretch = _fit_stretch(residuals, offsets, ndtr(base.scores[1:-1]), split.values, errors, rng)
-    if not (moves or stretch):
-        return None
-    return Correction(design, coefficients, trees, *(stretch or (trees.emptied(), 1.0)))
+    stretch = _fit_stretch(residuals, base, situation.width, split.values, errors, rng)
+    return Correction(design, coefficients, trees, stretch) if moves or stretch else None
 
 
 def _errors(situation: Situation, horizon: int) -> Errors:
@@ -136,28 +138,28 @@ def _robust_ridge(columns: Columns, errors: Errors) -> tuple[np.ndarray, np.ndar
 
 def _fit_stretch(
     residuals: np.ndarray,
-    offsets: np.ndarray,
-    levels: np.ndarray,
+    base: Distribution,
+    width: np.ndarray,
     x: np.ndarray,
     errors: Errors,
     rng: np.random.Generator,
-) -> tuple[Trees, float] | None:
-    """Return trees and a factor that stretch the quantiles' `offsets` from the median, if it helps.
+) -> Trees | None:
+    """Return trees for the log of a factor on the width, if that lowers the quantile loss.
 
-    The pinball loss is piecewise linear in the factor, and least at a weighted quantile of
-    ``residual / offset``.
+    They fit the quantile of ``log(|residual| / bound)`` that the outer bounds should cover. Only
+    held-out rows serve, as the other residuals were made small by the fit.
     """
-    held_out, logs = errors.is_held_out, np.log(np.abs(residuals) + _size(residuals) / 2)
-    trees, logs = STRETCH_TREES.fit(logs - logs.mean(), 1.0, x, np.ones(len(x)), held_out, rng)
-    stretched = offsets * np.exp(logs)[:, None]
-    with np.errstate(divide="ignore", invalid="ignore"):
-        ratios = np.nan_to_num(residuals[held_out, None] / stretched[held_out]).ravel()
-    sizes, order = np.abs(stretched[held_out]) * errors.weights[held_out, None], np.argsort(ratios)
-    goal = (sizes * np.where(stretched[held_out] > 0, levels, 1 - levels)).sum()
-    place = np.searchsorted(sizes.ravel()[order].cumsum()[:-1], goal)
-    factor = float(np.clip(ratios[order[place]], 0.01, 2))
-    before, after = (pinball(residuals[:, None] - q, levels) for q in (offsets, factor * stretched))
-    return (trees, factor) if errors.confirms(before - after) else None
+    offsets, levels = base.knots[:, 1:-1] * (base.scale / width)[:, None], ndtr(base.scores[1:-1])
+    bounds = np.abs(np.where(residuals > 0, offsets[:, -1], offsets[:, 0]))
+    logs = np.log((np.abs(residuals) + 0.01) / (bounds + 0.01))[rows := errors.is_held_out]
+    coverage, is_check = levels[-1] - levels[0], errors.folds.cluster[rows] % 4 == 0
+    rest = x[rows], np.ones(len(logs)), is_check, rng
+    trees, fitted = STRETCH_TREES.fit(logs - np.quantile(logs, coverage), 1.0, *rest, coverage)
+    intercept = min(np.quantile(logs - fitted, coverage) + OPTIMISM, 1.0)
+    gains, offsets = np.zeros(len(x)), offsets[rows]
+    gains[rows] = pinball(residuals[rows, None] - offsets, levels)
+    gains[rows] -= pinball(residuals[rows, None] - offsets * np.exp(fitted + intercept)[:, None], levels)
+    return trees._replace(intercept=float(intercept)) if errors.confirms(gains, 2.0) else None
 
 
 def _size(residuals: np.ndarray) -> float:

@@ -57,7 +57,7 @@ def huber_weights(residuals: np.ndarray) -> np.ndarray:
     return np.nan_to_num(HUBER / np.maximum(np.abs(residuals), HUBER))
 
 
-def pinball(errors: np.ndarray, levels: np.ndarray) -> np.ndarray:
+def pinball(errors: np.ndarray, levels: np.ndarray | float) -> np.ndarray:
     """Return the mean quantile loss over the last axis."""
     return np.maximum(levels * errors, (levels - 1) * errors).mean(-1)
 

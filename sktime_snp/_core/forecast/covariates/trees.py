@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sktime_snp._core.forecast.covariates.regression import pinball
 from sktime_snp._utils.compiled import kernel
 from sktime_snp._utils.saving import saved_as
 
@@ -23,9 +24,10 @@ class Trees(NamedTuple):
     column: np.ndarray  # (trees, inner nodes)
     bin: np.ndarray  # the same shape
     value: np.ndarray  # (trees, nodes)
+    intercept: float = 0.0
 
     def predict(self, x: np.ndarray) -> np.ndarray:
-        total = np.zeros(len(x))
+        total = np.full(len(x), self.intercept)
         for i, leaves in enumerate(self._leaves(x)):
             total += self.value[i].take(leaves)
         return total
@@ -60,6 +62,7 @@ class Boosting(NamedTuple):
     depth: int
     rate: float
     knee: float
+    n_fixed: int  # every tree sees so many of the first columns
 
     def fit(
         self,
@@ -69,8 +72,9 @@ class Boosting(NamedTuple):
         weights: np.ndarray,
         is_held_out: np.ndarray,
         rng: np.random.Generator,
+        level: float = 0.5,
     ) -> tuple[Trees, np.ndarray]:
-        """Return as many trees as give the least held-out absolute error, and their predictions."""
+        """Return as many trees as give the least held-out quantile loss, and their predictions."""
         sample = np.sort(x[:: len(x) // 2048 + 1], axis=0)
         edges = sample[np.arange(1, N_BINS) * len(sample) // N_BINS].T.copy()
         bins, knee = _binned(x, edges), self.knee * typical_error
@@ -78,17 +82,22 @@ class Boosting(NamedTuple):
         column, threshold = np.zeros((2, self.n_trees, 2**self.depth - 1), np.uint16)
         value = np.zeros((self.n_trees, 2 ** (self.depth + 1) - 1))
         fitted, node = np.zeros(len(y)), np.zeros(len(y), np.uint8)
-        best, n_best, kept = weights[test] @ np.abs(y[test]), 0, fitted
+
+        def loss(fitted: np.ndarray) -> float:
+            return weights[test] @ pinball((y[test] - fitted[test])[:, None], level)
+
+        best, n_best, kept = loss(fitted), 0, fitted
         for i in range(self.n_trees):
             rows = train[rng.random(len(train), np.float32) < ROW_FRACTION]
             columns = rng.permutation(len(edges))[: int(COLUMN_FRACTION * len(edges)) + 1]
-            gradient = (y[rows] - fitted[rows]).clip(-knee, knee)
+            columns = np.union1d(columns, np.arange(self.n_fixed))
+            gradient = (y[rows] - fitted[rows]).clip(-2 * (1 - level) * knee, 2 * level * knee)
             _grow(bins, rows, columns, gradient, weights[rows], column[i], threshold[i], value[i])
             value[i] *= self.rate
             _find_leaves(bins, column[i], threshold[i], node)
             fitted = fitted + value[i].take(node)
-            if (loss := weights[test] @ np.abs(y[test] - fitted[test])) < best:
-                best, n_best, kept = loss, i + 1, fitted
+            if (now := loss(fitted)) < best:
+                best, n_best, kept = now, i + 1, fitted
             elif i > n_best + PATIENCE:
                 break
         return Trees(edges, column[:n_best], threshold[:n_best], value[:n_best]), kept

@@ -66,6 +66,12 @@ class Windows:
         period = self.periods[self.window, which]
         return self.time % period / period
 
+    @property
+    def year(self) -> np.ndarray:
+        """Each row's place in the year, if the cycles look like a day and a week; otherwise 0."""
+        short, long = self.periods[self.window].T
+        return self.time / (365.2425 * short) % 1 * (long == 7 * short)
+
     def sums(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.window, values, len(self.index))
 
