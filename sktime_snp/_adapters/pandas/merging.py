@@ -51,7 +51,7 @@ def merged(history: History, y: pd.DataFrame, X: pd.DataFrame | None) -> History
     lengths[numbers] = rows[table.bounds[1:] - 1] + 1
     history = with_X(replace(history, y=arrays, lengths=lengths), X)
     if history.encoding is not None:
-        is_observed = ~np.isnan(values[:, :-1]).all(1)
+        is_observed = np.asarray(~np.isnan(values[:, :-1]).all(1))
         for i, each in zip(numbers.tolist(), table.slices(), strict=True):
             _check_X_covers(history, i, rows[each][is_observed[each]])
     return history
@@ -186,14 +186,20 @@ def _check_rows(
     history: History, table: LongTable, numbers: np.ndarray, rows: np.ndarray, shifts: np.ndarray
 ) -> None:
     reach = SPARSEST * (history.lengths[numbers] + np.diff(table.bounds)) + MAX_STEPS
+    known_shifts = np.full(len(rows), np.nan)
+    if any(calendar.jitter for calendar in history.calendars):
+        for i, each in zip(numbers.tolist(), table.slices(), strict=True):
+            past = rows[each][rows[each] < len(history.y[i])].clip(0)
+            known_shifts[each][: len(past)] = history.y[i][past, -1]
     for is_bad, problem in (
         (np.isnan(shifts), "is not a time of its calendar"),
         (table.repeats(rows), "falls on the same step as the row before"),
+        (np.abs(known_shifts - shifts) > 0, "falls on the same step as a known row"),
         (rows > table.spread(reach), "lies too far beyond the rest of the series"),
     ):
         if is_bad.any():
             row = is_bad.argmax()
-            name = table.name(np.searchsorted(table.bounds, row, "right") - 1)
+            name = table.name(int(np.searchsorted(table.bounds, row, "right")) - 1)
             raise ValueError(f"The row {history.axis.label(table.ticks[row])} of {name} {problem}.")
 
 
