@@ -12,7 +12,7 @@ from sktime_snp._core.forecast.covariates.encoding import Encoder
 from sktime_snp._core.forecast.covariates.regression import Folds, select
 from sktime_snp._core.forecast.covariates.target import Target
 from sktime_snp._core.forecast.covariates.terms import Terms, term
-from sktime_snp._core.forecast.covariates.trees import PRIOR_WEIGHT, Boosting, _grow
+from sktime_snp._core.forecast.covariates.trees import Boosting, _grow
 from sktime_snp._core.forecast.covariates.windows import Windows
 from sktime_snp._core.forecast.panel import Panel
 from sktime_snp._models.forecast.nsnp import NSNPForecastModel
@@ -138,10 +138,10 @@ def test_every_split_of_a_tree_is_the_best_one():
     bins, g, w = rng(0).integers(0, 32, (3, 500), np.uint8), *rng(1).random((2, 500))
     g += (bins[1] > 9) * (bins[2] - 12.0)
     (column, cuts), value = np.zeros((2, 7), np.uint16), np.zeros(15)
-    _grow(bins, np.arange(500), np.arange(3), g, w, column, cuts, value)
+    _grow(bins, np.arange(500), np.arange(3), g, w, column, cuts, value, 30.0)
 
     def score(rows):
-        return (w @ (g * rows)) ** 2 / (w @ rows + PRIOR_WEIGHT)
+        return (w @ (g * rows)) ** 2 / (w @ rows + 30)
 
     members = [np.ones(500, bool)]
     for j, b in zip(column, cuts, strict=True):
@@ -149,7 +149,7 @@ def test_every_split_of_a_tree_is_the_best_one():
         best = max(score(rows & (v <= k)) + score(rows & (v > k)) for v in bins for k in range(32))
         members += [rows & (bins[j] <= b), rows & (bins[j] > b)]
         assert score(members[-1]) + score(members[-2]) == pytest.approx(best, rel=1e-4)
-    expected = [w @ (g * rows) / (w @ rows + PRIOR_WEIGHT) for rows in members]
+    expected = [w @ (g * rows) / (w @ rows + 30) for rows in members]
     np.testing.assert_allclose(value, expected, atol=1e-4)
 
 
@@ -157,7 +157,7 @@ def test_boosting_finds_a_quantile_and_credits_its_cause():
     x = rng(0).random((4000, 2), np.float32)
     y = 3.0 * (x[:, 0] > 0.5) + rng(1).normal(size=4000)
     rest = x, np.ones(4000), np.arange(4000) % 5 == 0, rng(2), 0.8
-    trees, fitted = Boosting(200, 2, 0.8, 0.1, 2).fit(y, 1.0, *rest)
+    trees, fitted = Boosting(200, 2, 0.8, 0.1, 30.0, 2).fit(y, 1.0, *rest)
     np.testing.assert_allclose(trees.predict(x), fitted)
     assert np.abs(fitted - 3.0 * (x[:, 0] > 0.5) - 0.84).mean() < 0.2
     credit = trees.credit(x, np.arange(2), 2)

@@ -1,6 +1,6 @@
 """A correction of the base forecast's median and width, learned from its errors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +9,18 @@ from sktime_snp._core.forecast.covariates.comparisons import Queries
 from sktime_snp._core.forecast.covariates.effects import Removal
 from sktime_snp._core.forecast.covariates.encoding import Encoder
 from sktime_snp._core.forecast.covariates.trees import Trees
+from sktime_snp._core.forecast.distribution import Distribution
 from sktime_snp._utils.saving import saved_as
 
 #: The owners of columns that are no one feature's: the sum of the effects, and y or the calendar.
 EFFECT, BASE = -2, -1
+DECILES = np.arange(1, 10) / 10
+
+
+def offsets(forecast: Distribution) -> np.ndarray:
+    """Return how far the `DECILES` are from the medians, were there no floor."""
+    zeros = np.zeros(forecast.shape)
+    return replace(forecast, location=zeros, floor=zeros - np.inf).quantiles(DECILES)
 
 
 class Situation(NamedTuple):

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from sktime_snp._core.forecast.covariates.correction import DECILES
 from sktime_snp._core.forecast.covariates.effects import Effects
 from sktime_snp._core.forecast.covariates.encoding import Encoder
 from sktime_snp._core.forecast.covariates.fit_correction import fit_correction
@@ -116,8 +117,8 @@ def _gains(stage: Covariates, sample: Sample) -> tuple[np.ndarray, Folds]:
     actual, losses = np.array([y[i][each] for i, each in zip(series, rows, strict=True)]), []
     for model in (stage.base, stage):
         forecast = model.forecast(sample.panel, series, n_observed, table)
-        errors = actual[..., None] - forecast.quantiles(stage.base.readout.levels)
-        losses.append(np.nan_to_num(pinball(errors, stage.base.readout.levels)))
+        errors = actual[..., None] - forecast.quantiles(DECILES)
+        losses.append(np.nan_to_num(pinball(errors, DECILES)))
     _, place, counts = np.unique(series, return_inverse=True, return_counts=True)
     totals = np.add.reduceat(np.mean(losses, (0, 2)), counts.cumsum() - counts)
     gains = (losses[0] - losses[1]) / (totals / counts[:, None] + 1e-300)[place, None]

@@ -4,33 +4,32 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
 
 from sktime_snp._core.forecast.covariates import regression
 from sktime_snp._core.forecast.covariates.correction import (
     BASE,
+    DECILES,
     Columns,
     Correction,
     Design,
     Situation,
+    offsets,
 )
 from sktime_snp._core.forecast.covariates.effects import Effects, Removal
 from sktime_snp._core.forecast.covariates.encoding import Encoder
 from sktime_snp._core.forecast.covariates.regression import Folds, moments, pinball
 from sktime_snp._core.forecast.covariates.stage import Run
 from sktime_snp._core.forecast.covariates.trees import Boosting, Trees
-from sktime_snp._core.forecast.distribution import Distribution
 
 FEWEST_TARGETS, MOST_KNOWN_INPUTS, MOST_PAST_INPUTS = 30, 5, 6
-MEDIAN_TREES = Boosting(n_trees=150, depth=5, rate=0.12, knee=0.4, n_fixed=0)
-STRETCH_TREES = Boosting(n_trees=50, depth=3, rate=0.8, knee=0.2, n_fixed=5)
+MEDIAN_TREES = Boosting(n_trees=150, depth=5, rate=0.12, knee=0.4, prior=30.0, n_fixed=2)
+STRETCH_TREES = Boosting(n_trees=50, depth=3, rate=0.8, knee=0.2, prior=30.0, n_fixed=5)
 #: The log of how much more the latest forecast counts than the earliest.
 RECENCY = 1.0
 #: The distance between analogues that differ by one deviation of the effect.
 KEY_SCALE = 1.5
 #: Later errors are larger than held-out ones, which the effects and the base did see, by this log.
-OPTIMISM = 0.08
-DEBUG=0
+OPTIMISM = 0.05
 
 
 class Errors(NamedTuple):
@@ -74,13 +73,13 @@ def fit_correction(
     coefficients, residuals = _robust_ridge(linear, errors)
     rest = split.values, errors.weights, errors.is_held_out, rng
     trees, fitted = MEDIAN_TREES.fit(residuals, _size(residuals), *rest)
-    if DEBUG: h=errors.is_held_out; print([[np.average(np.abs(e)[m],weights=errors.weights[m]).round(3) for e in (errors.values,residuals,residuals-fitted)] for m in (h,~h)],len(trees.value),np.abs(coefficients).max())
     residuals -= fitted
     if not (moves := errors.confirms(np.abs(errors.values) - np.abs(residuals))):
         coefficients, trees, residuals = 0 * coefficients, trees.emptied(), errors.values
 
     base = run.forecast[(*np.unravel_index(rows, run.forecast.shape[:2]), column)]
-    stretch = _fit_stretch(residuals, base, situation.width, split.values, errors, rng)
+    deciles = offsets(base) / situation.width[:, None]
+    stretch = _fit_stretch(residuals, deciles, split.values, errors, rng)
     return Correction(design, coefficients, trees, stretch) if moves or stretch else None
 
 
@@ -137,28 +136,23 @@ def _robust_ridge(columns: Columns, errors: Errors) -> tuple[np.ndarray, np.ndar
 
 
 def _fit_stretch(
-    residuals: np.ndarray,
-    base: Distribution,
-    width: np.ndarray,
-    x: np.ndarray,
-    errors: Errors,
-    rng: np.random.Generator,
+    residuals: np.ndarray, deciles: np.ndarray, x: np.ndarray, errors: Errors, rng: np.random.Generator
 ) -> Trees | None:
-    """Return trees for the log of a factor on the width, if that lowers the quantile loss.
+    """Return trees for the log of a factor on the width, unless that raises the quantile loss.
 
-    They fit the quantile of ``log(|residual| / bound)`` that the outer bounds should cover. Only
-    held-out rows serve, as the other residuals were made small by the fit.
+    They fit the 80% quantile of ``log(|residual| / bound)``, for the bounds of the 80% interval.
+    Only held-out rows serve, as the other residuals were made small by the fit.
     """
-    offsets, levels = base.knots[:, 1:-1] * (base.scale / width)[:, None], ndtr(base.scores[1:-1])
-    bounds = np.abs(np.where(residuals > 0, offsets[:, -1], offsets[:, 0]))
-    logs = np.log((np.abs(residuals) + 0.01) / (bounds + 0.01))[rows := errors.is_held_out]
-    coverage, is_check = levels[-1] - levels[0], errors.folds.cluster[rows] % 4 == 0
-    rest = x[rows], np.ones(len(logs)), is_check, rng
+    rows, coverage = errors.is_held_out, DECILES[-1] - DECILES[0]
+    residuals, deciles = residuals[rows], deciles[rows]
+    bounds = np.where(residuals > 0, deciles[:, -1], -deciles[:, 0])
+    logs = np.log((np.abs(residuals) + 0.01) / (np.abs(bounds) + 0.01))
+    rest = x[rows], np.ones(len(logs)), errors.folds.cluster[rows] % 4 == 0, rng
     trees, fitted = STRETCH_TREES.fit(logs - np.quantile(logs, coverage), 1.0, *rest, coverage)
     intercept = min(np.quantile(logs - fitted, coverage) + OPTIMISM, 1.0)
-    gains, offsets = np.zeros(len(x)), offsets[rows]
-    gains[rows] = pinball(residuals[rows, None] - offsets, levels)
-    gains[rows] -= pinball(residuals[rows, None] - offsets * np.exp(fitted + intercept)[:, None], levels)
+    stretched, gains = deciles * np.exp(fitted + intercept)[:, None], np.zeros(len(x))
+    before, after = (pinball(residuals[:, None] - each, DECILES) for each in (deciles, stretched))
+    gains[rows] = before - after
     return trees._replace(intercept=float(intercept)) if errors.confirms(gains, 2.0) else None
 
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from sktime_snp._core.forecast.covariates.comparisons import Queries, reach
-from sktime_snp._core.forecast.covariates.correction import BASE, EFFECT, Correction, Situation
+from sktime_snp._core.forecast.covariates.correction import BASE, EFFECT, Correction, Situation, offsets
 from sktime_snp._core.forecast.covariates.effects import Effects, Removal
 from sktime_snp._core.forecast.covariates.windows import Windows, batches
 from sktime_snp._core.forecast.distribution import Distribution
@@ -178,10 +179,10 @@ class Covariates:
         return replace(panel, series=series), removals
 
     def _width(self, forecast: Distribution, column: int) -> np.ndarray:
-        """Return the deviation of a normal distribution with the same outer quantiles."""
-        knots, scores = forecast.knots[:, :, column], forecast.scores
-        spread = (knots[..., -2] - knots[..., 1]) / (scores[-2] - scores[1])
-        return (forecast.scale[..., column] * np.maximum(spread, self.least_width)).ravel()
+        """Return the deviation of a normal distribution with the same 80% interval."""
+        own = forecast[:, :, column]
+        spread = np.ptp(offsets(own), axis=-1) / (2 * ndtri(0.9))
+        return np.maximum(spread, self.least_width * own.scale).ravel()
 
     def _batches(
         self, panel: Panel, series_index: np.ndarray, n_observed: np.ndarray, table: np.ndarray

@@ -9,11 +9,9 @@ from sktime_snp._core.forecast.covariates.regression import pinball
 from sktime_snp._utils.compiled import kernel
 from sktime_snp._utils.saving import saved_as
 
-N_BINS, PATIENCE = 32, 20
+N_BINS = 32
 #: Each tree sees these fractions of the rows and of the columns.
 ROW_FRACTION, COLUMN_FRACTION = 0.5, 0.2
-#: A node's value is its sum of weighted gradients over this plus its sum of weights.
-PRIOR_WEIGHT = 30.0
 
 
 @saved_as("boosted-trees")
@@ -62,6 +60,7 @@ class Boosting(NamedTuple):
     depth: int
     rate: float
     knee: float
+    prior: float  # a node's value is its weighted sum of gradients, over this plus its weight
     n_fixed: int  # every tree sees so many of the first columns
 
     def fit(
@@ -92,14 +91,12 @@ class Boosting(NamedTuple):
             columns = rng.permutation(len(edges))[: int(COLUMN_FRACTION * len(edges)) + 1]
             columns = np.union1d(columns, np.arange(self.n_fixed))
             gradient = (y[rows] - fitted[rows]).clip(-2 * (1 - level) * knee, 2 * level * knee)
-            _grow(bins, rows, columns, gradient, weights[rows], column[i], threshold[i], value[i])
+            _grow(bins, rows, columns, gradient, weights[rows], column[i], threshold[i], value[i], self.prior)
             value[i] *= self.rate
             _find_leaves(bins, column[i], threshold[i], node)
             fitted = fitted + value[i].take(node)
             if (now := loss(fitted)) < best:
                 best, n_best, kept = now, i + 1, fitted
-            elif i > n_best + PATIENCE:
-                break
         return Trees(edges, column[:n_best], threshold[:n_best], value[:n_best]), kept
 
 
@@ -126,6 +123,7 @@ def _grow(
     column: np.ndarray,
     threshold: np.ndarray,
     value: np.ndarray,
+    prior: float,
 ) -> None:
     """Fill in one tree, level by level. A split maximises the sum over its sides of G^2 / W."""
     sums = np.zeros((len(column), len(columns), N_BINS, 2), np.float32)
@@ -159,12 +157,12 @@ def _grow(
                         sums[n, j, b, k] = sums[n // 2 - 1, j, b, k] - sums[n - 1, j, b, k]
                 total_g += sums[n, j, b, 0]
                 total_w += sums[n, j, b, 1]
-            value[n] = total_g / (total_w + PRIOR_WEIGHT)
+            value[n] = total_g / (total_w + prior)
             for b in range(N_BINS):
                 left_g += sums[n, j, b, 0]
                 left_w += sums[n, j, b, 1]
-                left = left_g / (left_w + PRIOR_WEIGHT)
-                right = (total_g - left_g) / (total_w - left_w + PRIOR_WEIGHT)
+                left = left_g / (left_w + prior)
+                right = (total_g - left_g) / (total_w - left_w + prior)
                 gain = left * left_g + right * (total_g - left_g)
                 if gain > best:
                     best, place[n], column[n], threshold[n] = gain, j, columns[j], b
