@@ -1,6 +1,6 @@
 """A correction of the base forecast's median and width, learned from its errors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +9,18 @@ from sktime_snp._core.forecast.covariates.comparisons import Queries
 from sktime_snp._core.forecast.covariates.effects import Removal
 from sktime_snp._core.forecast.covariates.encoding import Encoder
 from sktime_snp._core.forecast.covariates.trees import Trees
+from sktime_snp._core.forecast.distribution import Distribution
 from sktime_snp._utils.saving import saved_as
 
 #: The owners of columns that are no one feature's: the sum of the effects, and y or the calendar.
 EFFECT, BASE = -2, -1
+DECILES = np.arange(1, 10) / 10
+
+
+def offsets(forecast: Distribution) -> np.ndarray:
+    """Return how far the `DECILES` are from the medians, were there no floor."""
+    zeros = np.zeros(forecast.shape)
+    return replace(forecast, location=zeros, floor=zeros - np.inf).quantiles(DECILES)
 
 
 class Situation(NamedTuple):
@@ -83,13 +91,11 @@ class Design:
         windows, target = queries.windows, queries.target
         median, width, gain = median[:, None], width[:, None], gain[:, None]
         decay, leverage = queries.step[:, None] ** -0.5, self._leverage(situation)
-        phases = windows.phase(0)[target], windows.phase(1)[target], windows.phase()[queries.origin]
+        context = [queries.step, windows.phase(0)[target], windows.phase(0)[queries.origin]]
+        context += [gain / self.usual_gain, windows.phase(1)[target], windows.year[target], level]
         lags = self.soft((queries.references(adjusted) - median) / width)
         linear = [(BASE, lags), (BASE, lags * decay)]
-        split = [
-            (BASE, np.column_stack([queries.step, *phases, gain / self.usual_gain, level])),
-            (BASE, lags),
-        ]
+        split = [(BASE, np.column_stack(context)), (BASE, lags)]
         inputs = windows.inputs(self.known)
         signals = np.column_stack([effect, inputs]) if inputs.size else inputs
         for owner, x in zip([EFFECT, *self.known.feature], signals.T, strict=False):
@@ -142,19 +148,18 @@ class Design:
 @saved_as("covariate-correction")
 @dataclass(frozen=True, eq=False)
 class Correction:
-    """The median moves by a ridge plus trees, in widths. Other trees give the log of a stretch."""
+    """The median moves by a ridge plus trees, in widths."""
 
     design: Design
     coefficients: np.ndarray
     trees: Trees
-    stretch_trees: Trees
-    stretch: float
+    stretch: Trees | None  # the log of a factor on the width
 
     def predict(self, situation: Situation) -> tuple[np.ndarray, np.ndarray]:
         """Return the move of the median and the stretch."""
         linear, split = self.design.columns(situation)
         moves = linear.values @ self.coefficients + self.trees.predict(split.values)
-        stretch = self.stretch * np.exp(self.stretch_trees.predict(split.values))
+        stretch = np.exp(self.stretch.predict(split.values)) if self.stretch else np.ones(len(moves))
         return moves * situation.width, stretch
 
     def credit(self, situation: Situation, n_features: int) -> np.ndarray:
