@@ -58,7 +58,9 @@ def time_ets(histories, spec):
 
     def run(series):
         for y in series:
-            AutoETS(season_length=int(spec.season)).forecast(y, spec.horizon, level=[20, 40, 60, 80])
+            AutoETS(season_length=int(spec.season)).forecast(
+                y, spec.horizon, level=[20, 40, 60, 80]
+            )
 
     run(histories[:1])
     sample = histories[:: -(-len(histories) // ETS_SAMPLE)]
@@ -68,7 +70,9 @@ def time_ets(histories, spec):
 def time_ours(task, parameters):
     y, steps = task.y[task.rows(None, task.spec.windows - 1)], range(1, task.spec.horizon + 1)
     model = NSNPForecaster(n_jobs=harness.THREADS, random_state=0, **parameters)
-    return harness.timed(lambda: model.fit(y, fh=steps).predict_quantiles(alpha=list(tasks.LEVELS)), 3)[1]
+    return harness.timed(
+        lambda: model.fit(y, fh=steps).predict_quantiles(alpha=list(tasks.LEVELS)), 3
+    )[1]
 
 
 def main():

@@ -19,7 +19,6 @@ from sktime_snp._utils.saving import saved_as
 PENALTIES = np.logspace(-13, 3, 17)
 #: The readout is not used further than this fraction of the training range outside it.
 MARGIN = 0.25
-MOST_DRIVERS, LONGEST_LAG = 3, 24
 
 
 class Reservoir(Protocol):
@@ -58,15 +57,20 @@ class ColumnModel:
         return forecasts + origins.windows.filled[origins.rows, None]
 
     def validated(
-        self, train: Origins, valid: Origins, steps: np.ndarray
+        self, train: Origins, valid: Origins, steps: np.ndarray, asked: Origins | None = None
     ) -> tuple[float, np.ndarray, np.ndarray]:
-        """Return the mean log error on `valid`, the best penalty at each step, and its forecasts."""
+        """Return the mean log error on `valid` and the best penalty at each step.
+
+        Also return the forecasts with those penalties, of `asked` or else of `valid`.
+        """
         ridge = _Ridge(self, train, steps)
         trial = self._with(np.hstack([ridge.solve(each) for each in PENALTIES]), train)
-        forecasts = trial.predict(valid).reshape(len(valid), len(PENALTIES), -1)
+        forecasts = trial.predict(valid).reshape(len(valid), len(PENALTIES), len(steps))
         losses = np.nansum((forecasts - valid.targets(steps)[:, None]) ** 2, axis=0) + 1e-300
         # Of nearly equal penalties the largest is the safest.
         best = len(PENALTIES) - 1 - (losses <= 1.02 * losses.min(0))[::-1].argmax(0)
+        if asked is not None:
+            forecasts = trial.predict(asked).reshape(len(asked), *losses.shape)
         return (
             np.log(losses.min(0)).mean(),
             PENALTIES[best],
@@ -166,35 +170,3 @@ class _Ridge:
     def solve(self, penalties: np.ndarray | float) -> np.ndarray:
         states = self.basis @ (self.projected / (self.sizes + penalties))
         return np.vstack([self.alone - self.overlap @ states, states])
-
-
-def find_drivers(train: Origins) -> list[np.ndarray]:
-    """Return, for each column, the few others that best foretell it. Features follow the columns.
-
-    A driver's score is the largest correlation, at any lag, between its innovations and the
-    column's. Where there are too few to choose from, all are kept, as a link may be nonlinear.
-    """
-    tracks = train.windows.tracks
-    n_columns, tables = tracks.n_columns, []
-    n_inputs = n_columns + (tracks.exog[0].shape[1] if tracks.exog else 0)
-    if n_inputs <= MOST_DRIVERS + 1:
-        return [np.delete(np.arange(n_inputs), column) for column in range(n_columns)]
-    for first in range(0, len(tracks.lengths), n_columns):
-        steps = np.arange(train.ends[first])
-        table = train.windows.filled[steps[:, None] + tracks.starts[first : first + n_columns]]
-        tables.append(
-            np.c_[table, tracks.exog[first // n_columns][steps + 1]] if tracks.exog else table
-        )
-    table = np.vstack(tables)[-int(np.clip(2e9 / n_inputs / n_columns / LONGEST_LAG, 256, 4096)) :]
-    table = (table - table.mean(0)).astype(np.float32)
-    persistence = (table[1:] * table[:-1]).sum(0) / ((table**2).sum(0) + 1e-12)
-    shocks = table[1:] - persistence * table[:-1]
-    shocks /= np.linalg.norm(shocks, axis=0) + 1e-12
-    scores = np.zeros((n_columns, n_inputs), np.float32)
-    for lag in range(1, min(LONGEST_LAG, len(shocks) // 4) + 1):
-        np.maximum(scores, np.abs(shocks[lag:, :n_columns].T @ shocks[:-lag]), out=scores)
-    np.fill_diagonal(scores, 0)
-    # The largest of m correlations of n independent values is about sqrt(2 log(m) / n).
-    chance = (np.sqrt(2 * np.log(LONGEST_LAG * n_inputs)) + 0.5) / np.sqrt(len(shocks))
-    best = np.argsort(-scores, axis=1)[:, :MOST_DRIVERS]
-    return [np.sort(each[row[each] > chance]) for row, each in zip(scores, best, strict=True)]

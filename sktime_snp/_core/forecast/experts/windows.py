@@ -56,6 +56,11 @@ class Origins:
         """The number of future values in an example."""
         return self.windows.tracks.horizon
 
+    def of_series(self, is_kept: np.ndarray) -> "Origins":
+        """Keep the problems of some series."""
+        tracks = self.windows.tracks
+        return self[is_kept[tracks.track_of(self.rows) // tracks.n_columns]]
+
     def by_column(self) -> list["Origins"]:
         """Split the problems by the column that they forecast."""
         tracks = self.windows.tracks
