@@ -26,7 +26,9 @@ def panel_of(ys, xs=None, n_categories=None, past_only=None):
     ys, xs = ([each] if isinstance(each, np.ndarray) else each for each in (ys, xs))
     ys, xs = (each and [np.reshape(a, (len(a), -1)) * 1.0 for a in each] for each in (ys, xs))
     n = xs[0].shape[1] if xs else 0
-    return Panel(ys, np.zeros(len(ys), int), xs, n_categories or (0,) * n, past_only or (False,) * n)
+    return Panel(
+        ys, np.zeros(len(ys), int), xs, n_categories or (0,) * n, past_only or (False,) * n
+    )
 
 
 def cut(panel, n):
@@ -85,7 +87,11 @@ def two_windows(y, periods):
 
 
 def test_terms_follow_their_equation():
-    u, phase, first = rng(0).normal(size=(40, 2)), np.arange(40) % 8 / 8, np.repeat([0, 25], [25, 15])
+    u, phase, first = (
+        rng(0).normal(size=(40, 2)),
+        np.arange(40) % 8 / 8,
+        np.repeat([0, 25], [25, 15]),
+    )
     rows = [
         term(1, 2, 3, span=(0.2, np.inf)),
         term(0, hat=(0, 4)),
@@ -211,7 +217,9 @@ def test_a_rare_promotion_is_learned_and_leaves_the_history(lag, adapt):
     assert errors(panel, forecaster=forecaster).max() < 25
     assert np.abs(forecaster.covariates.adjusted(panel).series[0] - 100).max() < 50
     parts = forecaster.explain(panel, *last_origins(panel))
-    np.testing.assert_allclose(parts.covariates.ravel(), 1000 * np.roll(promotion, lag)[-H:], atol=25)
+    np.testing.assert_allclose(
+        parts.covariates.ravel(), 1000 * np.roll(promotion, lag)[-H:], atol=25
+    )
     np.testing.assert_allclose(parts.level, 100, atol=5)
 
 
@@ -332,7 +340,7 @@ def test_intervals_narrow_and_cover_at_each_time_of_day(rich):
     forecast, actual = (each[:300] for each in backtest(forecaster, panel, 1200, 4))
     low, high = np.moveaxis(forecast.quantiles([0.1, 0.9]), -1, 0)
     coverage = ((low <= actual) & (actual <= high)).reshape(50, 4, 6).mean((0, 2))
-    assert 0.72 < coverage.min() and coverage.max() < 0.9
+    assert coverage.min() > 0.72 and coverage.max() < 0.9
     assert (high - low).mean() < 5.5
 
 
@@ -342,7 +350,9 @@ def test_nothing_after_the_origin_is_read_but_known_covariates(rich):
     y[5500:], x[5500:, 1], x[5504:] = 1e6, 3.0, -2.0
     changed = replace(panel, series=[y, panel.series[1]], covariates=[x, panel.covariates[1]])
     origins = np.zeros(2, int), np.array([5500, 5900]), 4
-    first, second = (forecaster.forecast(p, *origins)[0].quantiles([0.1, 0.5]) for p in (panel, changed))
+    first, second = (
+        forecaster.forecast(p, *origins)[0].quantiles([0.1, 0.5]) for p in (panel, changed)
+    )
     np.testing.assert_array_equal(first, second)
 
 
@@ -358,7 +368,11 @@ def test_a_forecast_depends_on_no_other_origin_step_or_batch(rich, monkeypatch):
 
 def test_only_a_bounded_tail_of_a_long_history_is_read(rich, monkeypatch):
     forecaster, panel = rich
-    long = replace(panel, series=[np.tile(panel.series[0], (20, 1))], covariates=[np.tile(panel.covariates[0], (20, 1))])
+    long = replace(
+        panel,
+        series=[np.tile(panel.series[0], (20, 1))],
+        covariates=[np.tile(panel.covariates[0], (20, 1))],
+    )
     stage, origin = forecaster.covariates, (np.zeros(1, int), np.array([119_990]))
     run = stage.run(long, *origin, np.array([[1, 2]]))
     assert len(run.removals[0].adjusted) < 10_000
@@ -383,7 +397,9 @@ def test_a_saved_stage_forecasts_the_same(rich):
     saved = model()
     saved._keep(forecaster)
     loaded = pickle.loads(pickle.dumps(saved)).forecaster_
-    first, second = (backtest(each, panel)[0].quantiles([0.1, 0.5]) for each in (forecaster, loaded))
+    first, second = (
+        backtest(each, panel)[0].quantiles([0.1, 0.5]) for each in (forecaster, loaded)
+    )
     np.testing.assert_array_equal(first, second)
 
 

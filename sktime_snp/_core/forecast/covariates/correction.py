@@ -159,7 +159,9 @@ class Correction:
         """Return the move of the median and the stretch."""
         linear, split = self.design.columns(situation)
         moves = linear.values @ self.coefficients + self.trees.predict(split.values)
-        stretch = np.exp(self.stretch.predict(split.values)) if self.stretch else np.ones(len(moves))
+        stretch = (
+            np.exp(self.stretch.predict(split.values)) if self.stretch else np.ones(len(moves))
+        )
         return moves * situation.width, stretch
 
     def credit(self, situation: Situation, n_features: int) -> np.ndarray:

@@ -145,7 +145,7 @@ class Effects:
         )
 
     def _is_obscured(self, windows: Windows) -> np.ndarray | bool:
-        """Mark rows whose unknown effect is so large that the last clear row says more than they."""
+        """Mark rows whose unknown effect is so large that the last clear row says more."""
         if not len(k := np.flatnonzero(self.patience)):
             return False
         encoder, rows = self.encoder.take(k), np.arange(len(windows.y))

@@ -33,7 +33,8 @@ class Encoder:
     @classmethod
     def fit(cls, x: np.ndarray, n_categories: tuple[int, ...]) -> "Encoder":
         """Measure `x`, which is (rows, features). A constant feature gets no input."""
-        inputs, most = [], max(MOST_CATEGORIES // max(np.count_nonzero(n_categories), 1), 4)
+        inputs: list[tuple[float, ...]] = []
+        most = max(MOST_CATEGORIES // max(sum(map(bool, n_categories)), 1), 4)
         for feature, values in enumerate(x.T):
             values, n_rows = values[np.isfinite(values)], len(values)
             if n_categories[feature]:
@@ -49,8 +50,8 @@ class Encoder:
                     mark = MISSING if 2 * len(values) > n_rows else PRESENT
                     inputs.append((feature, mark, 0, 1, 0, 1))
         table = np.array(inputs, float).reshape(-1, 6)
-        labels = table[:, :2].T.astype(np.int64)
-        encoder = cls(*labels, table[:, 2], table[:, 3], table[:, 4:], np.zeros(len(table)))
+        features, codes = table[:, :2].T.astype(np.int64)
+        encoder = cls(features, codes, table[:, 2], table[:, 3], table[:, 4:], np.zeros(len(table)))
         u = encoder.encode(x[:, encoder.feature], np.zeros(len(x), int))
         squares = np.maximum(np.einsum("ij,ij->j", u, u), 1e-30)
         return replace(

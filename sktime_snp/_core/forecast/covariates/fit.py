@@ -44,7 +44,7 @@ def fit_covariates(
         encoder = Encoder.fit(sample.x, panel.n_categories)
         is_past = np.isin(encoder.feature, np.flatnonzero(panel.past_only))
         past = encoder.take(is_past)
-        stage = _with_effects(base, sample, encoder.take(~is_past), is_past.any())
+        stage = _with_effects(base, sample, encoder.take(~is_past), bool(is_past.any()))
     if adapt:
         base = adapt(base, stage.adjusted(panel) if stage else panel)
     return base, stage and _with_corrections(replace(stage, base=base), sample, past)

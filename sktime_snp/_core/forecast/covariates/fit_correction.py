@@ -46,7 +46,9 @@ class Errors(NamedTuple):
     def confirms(self, gains: np.ndarray, leniency: float = 0.0) -> bool:
         # A standard error from few clusters is itself uncertain.
         n_clusters = len(np.unique(self.folds.cluster[self.is_held_out]))
-        return self.folds.confirms(gains * self.weights * self.is_held_out, (16 + 5 * leniency) / n_clusters - leniency)
+        return self.folds.confirms(
+            gains * self.weights * self.is_held_out, (16 + 5 * leniency) / n_clusters - leniency
+        )
 
     def root_weights(self, residuals: np.ndarray) -> np.ndarray:
         weights = self.weights * regression.huber_weights(2 * residuals / _size(residuals))
@@ -136,7 +138,11 @@ def _robust_ridge(columns: Columns, errors: Errors) -> tuple[np.ndarray, np.ndar
 
 
 def _fit_stretch(
-    residuals: np.ndarray, deciles: np.ndarray, x: np.ndarray, errors: Errors, rng: np.random.Generator
+    residuals: np.ndarray,
+    deciles: np.ndarray,
+    x: np.ndarray,
+    errors: Errors,
+    rng: np.random.Generator,
 ) -> Trees | None:
     """Return trees for the log of a factor on the width, unless that raises the quantile loss.
 

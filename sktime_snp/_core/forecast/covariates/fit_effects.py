@@ -81,8 +81,9 @@ def fit_effects(windows: Windows, encoder: Encoder, horizon: int) -> tuple[Effec
 def _patience(
     encoder: Encoder, design: np.ndarray, weights: np.ndarray, owner: np.ndarray, noise: np.ndarray
 ) -> np.ndarray:
-    """Return a quarter of the steps in which a random walk of the noise grows as large as an effect.
+    """Return a quarter of each effect's variance over the noise's.
 
+    That is how many steps a random walk of the noise takes to grow half as large as the effect.
     It is 0 for a feature that was often missing, as its gaps have an effect of their own.
     """
     patience = np.zeros(len(encoder.feature), int)
@@ -144,10 +145,11 @@ def _fit_lines(target: Target, inputs: np.ndarray, link: Link) -> tuple[float, T
 def _robust_residuals(
     target: Target, design: np.ndarray, anomaly: np.ndarray, residuals: np.ndarray
 ) -> np.ndarray:
-    """Take one step of reweighted least squares. Residuals are over 1 - freedom / rows."""
+    """Take one step of reweighted least squares."""
     roots = target.root_weights(residuals)
     gram, cross = moments(design * roots[:, None], np.nan_to_num(anomaly) * roots)
-    ratio = len(gram) / max(np.count_nonzero(roots), 1)
+    ratio = len(gram) / max(int(np.count_nonzero(roots)), 1)
+    # Many columns for few rows need a penalty, and their residuals are too small.
     penalties = min(ratio, 4 * ratio**2) * np.diag(gram)
     fitted = design @ ridge(gram, cross, penalties).astype(np.float32)
     return (anomaly - fitted) * (1 + ratio)

@@ -5,8 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 N_FOLDS = 5
-#: The standard errors by which a feature must lower the held-out loss.
-MIN_EVIDENCE = 1.5
 HUBER = 1.5
 
 
@@ -29,7 +27,9 @@ class Folds(NamedTuple):
     def noise(self, residuals: np.ndarray) -> float:
         """Return the residuals' variance, or that of a cluster's sum per row if it is larger."""
         sums = np.bincount(self.cluster, residuals)
-        return max(sums @ sums, residuals @ residuals, 1e-12) / max(np.count_nonzero(residuals), 1)
+        return max(float(sums @ sums), float(residuals @ residuals), 1e-12) / max(
+            int(np.count_nonzero(residuals)), 1
+        )
 
     def evidence(self, residuals: np.ndarray, part: np.ndarray) -> float:
         """Return the fall in squared error that `part` of a prediction brings, in standard errors.
@@ -39,7 +39,7 @@ class Folds(NamedTuple):
         """
         sums = np.bincount(self.cluster, residuals * part)
         size = float(part @ part)
-        variance = max(sums @ sums, size * float(np.mean(residuals**2)), 1e-300)
+        variance = max(float(sums @ sums), size * float(np.mean(residuals**2)), 1e-300)
         return float((size + 2 * sums.sum()) / (2 * np.sqrt(variance)))
 
     def confirms(self, gains: np.ndarray, n_errors: float = 2.0) -> bool:
@@ -50,6 +50,11 @@ class Folds(NamedTuple):
         """
         sums = np.bincount(self.cluster, gains)
         return bool(sums.sum() > n_errors * np.sqrt(2 * np.square(sums.clip(max=0)).sum()))
+
+
+def min_evidence(n_candidates: int) -> float:
+    """Return the `Folds.evidence` that a feature needs: more, the more could pass by chance."""
+    return 1.3 + 0.2 * float(np.log(max(n_candidates, 3)))
 
 
 def huber_weights(residuals: np.ndarray) -> np.ndarray:
@@ -140,7 +145,7 @@ def select(
             predictions[rows[fold]] = part @ weights
         residuals = target - predictions[:, 0]
         evidence = np.array([folds.evidence(residuals, part) for part in predictions.T[1:]])
-        n_weak = int((evidence < MIN_EVIDENCE).sum())
+        n_weak = int((evidence < min_evidence(len(np.unique(owner)))).sum())
         if not n_weak:
             break
         is_kept &= ~np.isin(owner, features[np.argsort(evidence)[: -(-n_weak // 3)]])

@@ -1,6 +1,6 @@
 """The part of a panel that the covariate stage learns from, which bounds the time of a fit."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from sktime_snp._core.forecast.panel import Panel
 MOST_ROWS, MOST_CELLS, FEWEST_ROWS = 24_000, 2**21, 4096
 #: Each series in it gives at least so many of its last rows, if it has them.
 ROWS_A_SERIES = 1024
-STEPS_AN_ORIGIN = 4
+STEPS_AN_ORIGIN = 2
 
 
 def tails(
@@ -22,7 +22,8 @@ def tails(
     return Windows(panel, column, index, (end - length).clip(0), end, periods[index, column])
 
 
-class Sample(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Sample:
     """The last `length` rows of the series `index`."""
 
     panel: Panel

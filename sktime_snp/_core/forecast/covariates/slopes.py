@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from sktime_snp._core.forecast.covariates.effects import Effects
-from sktime_snp._core.forecast.covariates.regression import MIN_EVIDENCE, N_FOLDS, Folds
+from sktime_snp._core.forecast.covariates.regression import N_FOLDS, Folds, min_evidence
 from sktime_snp._core.forecast.covariates.target import Target
 from sktime_snp._core.forecast.covariates.terms import Terms, term
 from sktime_snp._core.forecast.covariates.windows import Windows, batches
@@ -21,7 +21,7 @@ def with_own_lines(effects: Effects, target: Target, folds: Folds) -> Effects:
     prior = np.array([np.arange(len(variances)) < n_shared, variances])
     return replace(
         effects,
-        terms=effects.terms.joined(Terms.of([term(k) for k in own])),
+        terms=effects.terms.joined(Terms.of([term(k) for k in own.tolist()])),
         weights=np.r_[effects.weights, np.ones(len(own))],
         channel=np.r_[effects.channel, n_shared + np.arange(len(own))],
         prior=prior,
@@ -46,7 +46,7 @@ def _variances(
         variance = (total_s**2 / (total_q + 1e-30) - (total_q > 0)).sum() / (total_q.sum() + 1e-30)
         if variance > 0:
             part = u * _shrunk(total_s - s, total_q - q, variance).ravel()[cell]
-            if folds.evidence(residuals - part, part) > MIN_EVIDENCE:
+            if folds.evidence(residuals - part, part) > min_evidence(len(variances)):
                 variances[c] = variance
                 residuals = residuals - u * _shrunk(total_s, total_q, variance)[windows.window, 0]
     return variances
@@ -79,7 +79,7 @@ def with_series(effects: Effects, windows: Windows, horizon: int) -> Effects:
 
 def _standardised(target: Target, residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return robust row factors, and the residuals times them, whose variance is about 1."""
-    roots = target.root_weights(residuals) * 0.85
+    roots = target.root_weights(residuals) * 0.85  # a normal's mean size is about 0.8 deviations
     return roots, roots * np.nan_to_num(residuals)
 
 

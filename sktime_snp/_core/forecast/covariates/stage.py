@@ -7,7 +7,13 @@ import numpy as np
 from scipy.special import ndtri
 
 from sktime_snp._core.forecast.covariates.comparisons import Queries, reach
-from sktime_snp._core.forecast.covariates.correction import BASE, EFFECT, Correction, Situation, offsets
+from sktime_snp._core.forecast.covariates.correction import (
+    BASE,
+    EFFECT,
+    Correction,
+    Situation,
+    offsets,
+)
 from sktime_snp._core.forecast.covariates.effects import Effects, Removal
 from sktime_snp._core.forecast.covariates.windows import Windows, batches
 from sktime_snp._core.forecast.distribution import Distribution
@@ -130,8 +136,10 @@ class Covariates:
         situations = {}
         for column, removal in removals.items():
             origin = (removal.windows.starts[:-1] - begin)[window] + n_observed - 1
-            rows = (np.repeat(each, table.shape[1]) for each in (window, origin))
-            queries = Queries(removal.windows, *rows, table.ravel())
+            n_steps = table.shape[1]
+            queries = Queries(
+                removal.windows, window.repeat(n_steps), origin.repeat(n_steps), table.ravel()
+            )
             median, width = forecast.location[..., column].ravel(), self._width(forecast, column)
             situations[column] = Situation.of(queries, removal, median, width)
         return Run(forecast, removals, situations)

@@ -122,7 +122,7 @@ def _subtract_level(
             for j in range(n_columns):
                 later[t, j] = total[j]
                 total[j] = rate * total[j] + own * values[t, j] + _NORMAL
-            weight = decay * weight + own
+            weight = decay * weight + float(own)
         total, weight = np.zeros(n_columns, np.float32), 0.0
         for t in range(starts[i], starts[i + 1]):
             own, gain = np.float32(weights[t]), np.float32(1 / max(weight + later_weight[t], 1e-6))
@@ -130,7 +130,7 @@ def _subtract_level(
                 value = values[t, j]
                 values[t, j] = value - gain * (total[j] + later[t, j])
                 total[j] = rate * total[j] + own * value + _NORMAL
-            weight = decay * weight + own
+            weight = decay * weight + float(own)
 
 
 @kernel
@@ -156,4 +156,4 @@ def _subtract_season(
                     value = values[t, j]
                     values[t, j] = value - gain * total[j]
                     total[j] = rate * total[j] + own * value
-                weight = decay * weight + own
+                weight = decay * weight + float(own)

@@ -91,7 +91,17 @@ class Boosting(NamedTuple):
             columns = rng.permutation(len(edges))[: int(COLUMN_FRACTION * len(edges)) + 1]
             columns = np.union1d(columns, np.arange(self.n_fixed))
             gradient = (y[rows] - fitted[rows]).clip(-2 * (1 - level) * knee, 2 * level * knee)
-            _grow(bins, rows, columns, gradient, weights[rows], column[i], threshold[i], value[i], self.prior)
+            _grow(
+                bins,
+                rows,
+                columns,
+                gradient,
+                weights[rows],
+                column[i],
+                threshold[i],
+                value[i],
+                self.prior,
+            )
             value[i] *= self.rate
             _find_leaves(bins, column[i], threshold[i], node)
             fitted = fitted + value[i].take(node)
