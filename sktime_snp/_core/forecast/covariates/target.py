@@ -17,7 +17,7 @@ from sktime_snp._utils.compiled import kernel
 #: Before a logarithm, y is raised to this fraction of its typical size.
 LOG_FLOOR = 0.1
 #: The time constants of a level, in horizons, and of a season, in cycles.
-LEVEL_HORIZONS, SEASON_CYCLES = 2, 12
+LEVEL_HORIZONS, SEASON_CYCLES = 2, 6
 #: Some of a season stays, so that a covariate which has always been periodic can be learned.
 MOST_REMOVED = 0.97
 #: Added to a decaying sum, since subnormal numbers and their products are slow.
