@@ -140,7 +140,7 @@ class ForecastModel(Model):
             _leap_day(periods),
         )
         ends = lengths if self.refit else lengths - n_held_out
-        train = (lambda *given: adapt(*given, horizon, rng, ends)) if self.adapt else None
+        train = (lambda model, y: adapt(model, y, horizon, rng, ends)) if self.adapt else None
         base, covariates = fit_covariates(base, panel, horizon, rng, train)
         window_length = self.window_length or default_window(lengths)
         forecaster = Forecaster(

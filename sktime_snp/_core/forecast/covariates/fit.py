@@ -19,7 +19,7 @@ from sktime_snp._core.forecast.panel import Panel
 from sktime_snp._core.forecast.smoothing import SmoothingForecaster
 
 #: Forecasts that corrections are learned from, and that effects are checked on.
-N_EXAMPLES, N_CHECKS = 24_000, 4000
+N_EXAMPLES, N_CHECKS = 16_000, 4000
 #: Effects that explain less than this fraction of the anomalies' variance are checked.
 SURE_FRACTION = 0.25
 
