@@ -70,7 +70,7 @@ def day_ahead(y, X, n_days):
 
 def boosted_trees(y, X):
     """Return the peer's forecasts of the last days. Every lag is a day or more."""
-    calendar = {name: getattr(y.index, name) for name in ("hour", "dayofweek", "dayofyear")}
+    calendar = {name: getattr(y.index, name) for name in ("hour", "day_of_week", "day_of_year")}
     lags = {f"lag {lag}": y.shift(lag) for lag in PEER_LAGS}
     table, n = pd.get_dummies(X, dtype=float).assign(**calendar, **lags), TEST_DAYS * DAY
     return HistGradientBoostingRegressor(random_state=0).fit(table[:-n], y[:-n]).predict(table[-n:])
@@ -99,7 +99,7 @@ def hourly(args, name, data):
         "fit without X (s)": seconds["without"],
     }
     frame = harness.record(args, "forecasting_covariates", name, values)
-    harness.write_table(args, "forecasting_covariates", frame.rename_axis("data"), 3)
+    harness.write_table(args, "forecasting_covariates", frame.rename_axis("data").round(3))
 
 
 def walmart(args, folder):
@@ -122,7 +122,7 @@ def walmart(args, folder):
             "fit without X (s)": seconds["without"],
         }
         frame = harness.record(args, "forecasting_walmart", f"{cutoff:%Y-%m-%d}", values)
-        harness.write_table(args, "forecasting_walmart", frame.rename_axis("cutoff"), 3)
+        harness.write_table(args, "forecasting_walmart", frame.rename_axis("cutoff").round(3))
 
 
 def main():

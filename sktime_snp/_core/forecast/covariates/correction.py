@@ -64,7 +64,8 @@ class Columns(NamedTuple):
     def join(cls, blocks: list[tuple[int, np.ndarray]]) -> "Columns":
         """Join (owner, columns) pairs."""
         sizes = [values.shape[1] for _, values in blocks]
-        values = np.hstack([values for _, values in blocks], dtype=np.float32)
+        with np.errstate(over="ignore"):
+            values = np.hstack([values for _, values in blocks], dtype=np.float32)
         values[np.isnan(values)] = 0
         np.clip(values, -1e9, 1e9, out=values)
         owner = np.repeat([owner for owner, _ in blocks], sizes)

@@ -29,7 +29,7 @@ RECENCY = 1.0
 #: The distance between analogues that differ by one deviation of the effect.
 KEY_SCALE = 1.5
 #: Later errors are larger than held-out ones, which the effects and the base did see, by this log.
-OPTIMISM = 0.05
+OPTIMISM = 0.02
 
 
 class Errors(NamedTuple):

@@ -58,6 +58,8 @@ class Target:
             if fraction:
                 decay = 1 - 1 / SEASON_CYCLES
                 _subtract_season(out, self.trust, windows.starts, periods, decay, fraction)
+        # What is left of a constant is rounding, in which a regression could find a vast slope.
+        out *= np.abs(out) > 1e-5 * np.abs(values) + 1e-9
         return out
 
     def anomaly(self, effect: np.ndarray | float = 0.0) -> np.ndarray:
