@@ -19,7 +19,7 @@ from sktime_snp._core.forecast.panel import Panel
 from sktime_snp._core.forecast.smoothing import SmoothingForecaster
 
 #: Forecasts that corrections are learned from, and that effects are checked on.
-N_EXAMPLES, N_CHECKS = 24_000, 4000
+N_EXAMPLES, N_CHECKS = 16_000, 4000
 #: Effects that explain less than this fraction of the anomalies' variance are checked.
 SURE_FRACTION = 0.25
 
@@ -44,7 +44,7 @@ def fit_covariates(
         encoder = Encoder.fit(sample.x, panel.n_categories)
         is_past = np.isin(encoder.feature, np.flatnonzero(panel.past_only))
         past = encoder.take(is_past)
-        stage = _with_effects(base, sample, encoder.take(~is_past), is_past.any())
+        stage = _with_effects(base, sample, encoder.take(~is_past), bool(is_past.any()))
     if adapt:
         base = adapt(base, stage.adjusted(panel) if stage else panel)
     return base, stage and _with_corrections(replace(stage, base=base), sample, past)
