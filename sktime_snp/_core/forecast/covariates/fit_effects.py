@@ -23,7 +23,13 @@ from sktime_snp._core.forecast.covariates.regression import (
 )
 from sktime_snp._core.forecast.covariates.slopes import with_own_lines
 from sktime_snp._core.forecast.covariates.target import Target
-from sktime_snp._core.forecast.covariates.terms import Terms, pair_block, single_blocks, term
+from sktime_snp._core.forecast.covariates.terms import (
+    FINE_PHASES,
+    Terms,
+    pair_block,
+    single_blocks,
+    term,
+)
 from sktime_snp._core.forecast.covariates.windows import Windows
 
 MOST_TERMS = 256
@@ -64,11 +70,7 @@ def fit_effects(windows: Windows, encoder: Encoder, horizon: int) -> tuple[Effec
     anomaly = target.anomaly()
     for _ in range(2):
         residuals = _robust_residuals(target, design, anomaly, residuals)
-    roots = target.root_weights(residuals)
-    noise = folds.noise(roots * np.nan_to_num(residuals))
-    weights = select(
-        design * roots[:, None], np.nan_to_num(anomaly) * roots, block, owner, folds, noise
-    )
+    weights = _selected(target, design, block, owner, residuals, folds)
     effects = Effects.of(encoder, terms, weights, link)
     if len(windows.index) > 1:
         effects = with_own_lines(effects, target, folds)
@@ -76,6 +78,32 @@ def fit_effects(windows: Windows, encoder: Encoder, horizon: int) -> tuple[Effec
     before, after = (np.nansum((each / noises) ** 2) + 1e-30 for each in (anomaly, left))
     patience = _patience(encoder, design, weights, owner, target.noise(left))
     return replace(effects, patience=patience).pruned(), 1 - after / before
+
+
+def _selected(
+    target: Target,
+    design: np.ndarray,
+    block: np.ndarray,
+    owner: np.ndarray,
+    residuals: np.ndarray,
+    folds: Folds,
+) -> np.ndarray:
+    """Return the terms' weights. The phases alone compete for what is left of the season.
+
+    Otherwise the ramps of any noise, whose means are not 0, could explain that by their phases.
+    """
+    windows, roots = target.windows, target.root_weights(residuals)
+    n = min(windows.period, FINE_PHASES)
+    hats = Terms.of([term(0, hat=(j, n)) for j in range(n)])
+    phases = target.filter(hats.evaluate(np.ones((len(roots), 1)), windows.first, windows.phase()))
+    return select(
+        np.hstack([design, phases]) * roots[:, None],
+        np.nan_to_num(target.anomaly()) * roots,
+        np.r_[block, np.full(n, block.max() + 1)],
+        np.r_[owner, np.full(n, -1)],
+        folds,
+        folds.noise(roots * np.nan_to_num(residuals)),
+    )[:-n]
 
 
 def _patience(

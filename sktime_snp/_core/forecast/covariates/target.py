@@ -44,7 +44,9 @@ class Target:
             y = y - windows.quantile(y, 0.5)[window]
             spreads = windows.typical_size(y)
             if link.name != MULTIPLICATIVE:
-                units = np.full(len(spreads), link.unit) if link.name == ABSOLUTE else spreads
+                # A series far smaller than the others cannot have their absolute effects.
+                absolute = np.minimum(link.unit, 3 * windows.typical_size(windows.y))
+                units = absolute if link.name == ABSOLUTE else spreads
                 y = y / units[window]
         values = np.where(spreads[window] > 0, y, np.nan)
         return cls(windows, horizon, units, values, ~np.isnan(values) * 1.0)._with_seasons()
