@@ -9,8 +9,8 @@ import pytest
 from sktime_snp._core.forecast.covariates import windows as windows_module
 from sktime_snp._core.forecast.covariates.comparisons import Queries
 from sktime_snp._core.forecast.covariates.encoding import Encoder
+from sktime_snp._core.forecast.covariates.learning.target import Target
 from sktime_snp._core.forecast.covariates.regression import Folds, select
-from sktime_snp._core.forecast.covariates.target import Target
 from sktime_snp._core.forecast.covariates.terms import Terms, term
 from sktime_snp._core.forecast.covariates.trees import Boosting, _grow
 from sktime_snp._core.forecast.covariates.windows import Windows

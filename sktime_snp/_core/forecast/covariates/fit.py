@@ -9,11 +9,11 @@ import numpy as np
 from sktime_snp._core.forecast.covariates.correction import DECILES
 from sktime_snp._core.forecast.covariates.effects import Effects
 from sktime_snp._core.forecast.covariates.encoding import Encoder
-from sktime_snp._core.forecast.covariates.fit_correction import fit_correction
-from sktime_snp._core.forecast.covariates.fit_effects import fit_effects
+from sktime_snp._core.forecast.covariates.learning.fit_correction import fit_correction
+from sktime_snp._core.forecast.covariates.learning.fit_effects import fit_effects
+from sktime_snp._core.forecast.covariates.learning.sampling import MOST_ROWS, Sample, tails
+from sktime_snp._core.forecast.covariates.learning.slopes import with_series
 from sktime_snp._core.forecast.covariates.regression import Folds, pinball
-from sktime_snp._core.forecast.covariates.sampling import MOST_ROWS, Sample, tails
-from sktime_snp._core.forecast.covariates.slopes import with_series
 from sktime_snp._core.forecast.covariates.stage import Covariates
 from sktime_snp._core.forecast.panel import Panel
 from sktime_snp._core.forecast.smoothing import SmoothingForecaster

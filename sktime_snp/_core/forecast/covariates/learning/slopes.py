@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from sktime_snp._core.forecast.covariates.effects import Effects
+from sktime_snp._core.forecast.covariates.learning.target import Target
 from sktime_snp._core.forecast.covariates.regression import N_FOLDS, Folds, min_evidence
-from sktime_snp._core.forecast.covariates.target import Target
 from sktime_snp._core.forecast.covariates.terms import Terms, term
 from sktime_snp._core.forecast.covariates.windows import Windows, batches
 

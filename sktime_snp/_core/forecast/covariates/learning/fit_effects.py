@@ -14,6 +14,8 @@ from sktime_snp._core.forecast.covariates.effects import (
     Link,
 )
 from sktime_snp._core.forecast.covariates.encoding import NUMBER, Encoder
+from sktime_snp._core.forecast.covariates.learning.slopes import with_own_lines
+from sktime_snp._core.forecast.covariates.learning.target import Target
 from sktime_snp._core.forecast.covariates.regression import (
     Folds,
     block_score,
@@ -21,8 +23,6 @@ from sktime_snp._core.forecast.covariates.regression import (
     ridge,
     select,
 )
-from sktime_snp._core.forecast.covariates.slopes import with_own_lines
-from sktime_snp._core.forecast.covariates.target import Target
 from sktime_snp._core.forecast.covariates.terms import (
     FINE_PHASES,
     Terms,

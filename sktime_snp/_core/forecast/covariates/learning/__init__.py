@@ -1,0 +1,1 @@
+"""Fitting effects and corrections. A forecast needs nothing from here."""
