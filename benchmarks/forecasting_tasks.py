@@ -61,7 +61,9 @@ def summary(results, specs):
     """Geometric means over tasks, but for coverage."""
     rows = {}
     scores = {
-        name: results.filter(regex=f"^{name} ").rename(columns=lambda c, n=len(name): c[n + 1 :])
+        name: results.filter(regex=f"^{name} ").rename(
+            columns=lambda c, name=name: c.removeprefix(f"{name} ")
+        )
         for name in VARIANTS
     }
     if "naive_mase" in specs:

@@ -82,7 +82,7 @@ def test_the_ridge_penalises_the_squared_lag():
 def test_the_reservoirs_readout_is_a_ridge_on_the_states_of_eq_15():
     y = chaos(200).to_numpy()
     train = origins_of(y, 4, 1)[20:-1]
-    node = draw_reservoir(20, (0.5, 0.6, 0.9), 1, np.random.default_rng(0))
+    node = draw_reservoir(20, (0.5, 0.6, 0.9), 1, seed=0)
     model = ColumnModel(0, np.array([0]), np.array([], int), 16, node).fitted(
         train, np.array([1e-3])
     )

@@ -21,4 +21,5 @@ def inner_kernel(function: Callable[..., Any]) -> Any:
 
     It counts no references to the arrays that it is given, which can cost more than its work.
     """
-    return njit(error_model="numpy", fastmath={"contract"}, _nrt=False)(function)
+    options: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
+    return njit(**options)(function)

@@ -158,7 +158,11 @@ class History:
             y = y[self.columns]
         if (values := y.to_numpy()).dtype.kind in "biuf":
             # R writes a missing value as a signalling NaN, at which NumPy warns in every sum.
-            return np.where(is_missing, np.nan, values) if (is_missing := np.isnan(values)).any() else values
+            return (
+                np.where(is_missing, np.nan, values)
+                if (is_missing := np.isnan(values)).any()
+                else values
+            )
         return np.column_stack([as_numbers(column, "y") for _, column in y.items()])
 
     def frame(self) -> pd.DataFrame:

@@ -4,11 +4,11 @@ A row is measured from a centre and in a scale of its own, so it does not depend
 units or on any other series. The layout of a row is part of the saved format.
 """
 
-# signals.py: 680f9f9dcb35
+# signals.py: f0128ed4037e
 # simd.py: 8ed3ab3a4ab4
-# bank.py: 5447be4c649b
+# bank.py: d1bbcf6c14d3
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -65,7 +65,7 @@ CENTRE, SCALE, EXTENT = range(3)
 
 
 class Requests(NamedTuple):
-    """Forecasts to make, one in each place. Those of one context must be together, in time order."""
+    """Forecasts to make. Those of one context must be together, in time order."""
 
     begin: np.ndarray  # where the context begins in the flat values; the value there is observed
     origin: np.ndarray  # its last observed value
@@ -314,7 +314,7 @@ def _backtest_phase(
     work: np.ndarray,
     reach: np.ndarray,
 ) -> int:
-    """Store the errors for targets a whole number of cycles before this one, and return how many."""
+    """Store the errors for targets whole cycles before this one, and return how many."""
     earliest = _first_useful_origin(run, t - tried)
     count, same = 0, same_phase(t + step, t, cycle, run.leap_phase)
     for _ in range(n_cycles):
@@ -331,7 +331,7 @@ def _backtest_phase(
 
 
 @inner_kernel
-def _sum(vector: object, lanes: np.ndarray) -> float:
+def _sum(vector: Any, lanes: np.ndarray) -> Any:
     store(lanes, 0, vector)
     a = b = c = d = np.float32(0)
     for i in range(0, LANES, 4):
@@ -444,7 +444,8 @@ def _describe_series(
         at += n_cycles
     for length, back in (
         (24, 0), (64, 0), (256, 0), (t + 1, 0), (cycle, 0), (cycle, cycle), (cycle, 2 * cycle),
-        (longer, 0), (longer, longer), (cycle, longer), (cycle, max((-step) % longer - cycle // 2, 0)),
+        (longer, 0), (longer, longer), (cycle, longer),
+        (cycle, max((-step) % longer - cycle // 2, 0)),
         (cycle // 6 + 2, max((-step) % cycle - cycle // 12 - 1, 0)),
     ):  # fmt: skip
         if back <= t:

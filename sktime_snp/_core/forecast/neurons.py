@@ -46,7 +46,10 @@ class Neurons(NamedTuple):
 def _seasonal(unit: int, multiplicative: bool) -> list[tuple[float, ...]]:
     """Rows of (level rate, unit, width, multiplicative, profile rate, width, base)."""
     m = float(multiplicative)
-    alone = [(0, STEP, LINEAR, 0, 1, LINEAR, ZERO), (0, STEP, LINEAR, 0, 0.4, HARD, ZERO)]
+    alone: list[tuple[float, ...]] = [
+        (0, STEP, LINEAR, 0, 1, LINEAR, ZERO),
+        (0, STEP, LINEAR, 0, 0.4, HARD, ZERO),
+    ]
     alone += [(0, STEP, LINEAR, 0, 0.12, HARD, ZERO)]
     if multiplicative:
         alone = [(1, unit, SOFT, 1, 1, SOFT, CYCLE), (0.5, STEP, HARD, 1, 0.2, HARD, CYCLE)]

@@ -109,7 +109,7 @@ def read_inputs(
 def _confirmed(
     raw: np.ndarray, t: int, usual: float, short: int, long: int, leap_phase: int
 ) -> float:
-    """Move `usual` towards ``raw[t]``, as far as a value one period before or a run of values went."""
+    """Move `usual` towards ``raw[t]``, as far as a run of values or one a period ago went."""
     side = 1.0 if raw[t] > usual else -1.0
     run, count, earlier = side * raw[t], 1, t - 1
     while count < N_CONFIRMING and earlier >= max(t - 8 * N_CONFIRMING, 0):

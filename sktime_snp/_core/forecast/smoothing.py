@@ -35,7 +35,7 @@ class Predictor(Protocol):
     ) -> Distribution:
         """Return (origins, steps, columns), for series `series_index` after `n_observed` rows.
 
-        `steps` is the number of steps, or which ones (from 1), for all origins or in a row for each.
+        `steps` is their number, or which ones (from 1): for all origins, or a row for each.
         """
 
 
@@ -104,11 +104,11 @@ class SmoothingForecaster:
             for whole, piece in zip((location, scale, knots), result, strict=True):
                 whole[part] = piece.reshape(len(part), *whole.shape[1:])
         floor = np.broadcast_to(np.where(contexts.has_floor, 0.0, -np.inf)[:, None], shape)
-        arrays = (
+        location, scale, knots, floor = (
             each.reshape(-1, n_columns, *each.shape[1:]).swapaxes(1, 2)
             for each in (location, scale, knots, floor)
         )
-        return Distribution(*arrays, scores=scores)
+        return Distribution(location, scale, knots, floor, scores)
 
     def context_length(self, long: np.ndarray) -> np.ndarray:
         return np.maximum(np.clip(self.context_cycles * long, *self.context_bounds), 3 * long)

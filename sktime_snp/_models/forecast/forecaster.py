@@ -60,7 +60,8 @@ class ForecastModel(Model):
     adapt: bool = parameter(
         True,
         rules.BOOLEAN,
-        "Whether to learn from the history. With False the forecast is zero-shot: `fit` trains nothing.",
+        "Whether to learn from the history. With False the forecast is zero-shot: `fit` trains "
+        "nothing, but for the effects of `X`.",
     )
     sp: int | tuple[int, int] | None = parameter(
         None,

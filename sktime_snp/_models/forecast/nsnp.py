@@ -1,7 +1,7 @@
 """The NSNP forecaster: the bank, with a ridge and a recurrent NSNP reservoir as its experts."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -41,7 +41,7 @@ class NSNPForecastModel(ForecastModel):
         if selection.can_judge:
             selection.try_ridge()
             seed = int(rng.integers(2**31))
-            draw = cache(lambda *sizes: draw_reservoir(*sizes, np.random.default_rng(seed)))
+            draw = cache(partial(draw_reservoir, seed=seed))
             try_reservoirs(selection, draw, self.n_units)
 
     def _keep(self, forecaster: AnyForecaster) -> None:
@@ -56,9 +56,8 @@ class NSNPForecastModel(ForecastModel):
         return reservoir_expert(state)
 
 
-def draw_reservoir(
-    n_units: int, setting: Setting, n_inputs: int, rng: np.random.Generator
-) -> NSNPReservoir:
+def draw_reservoir(n_units: int, setting: Setting, n_inputs: int, seed: int) -> NSNPReservoir:
+    rng = np.random.default_rng(seed)
     alpha, scaling, recurrence = setting
     node = NSNPReservoir(
         n_units,

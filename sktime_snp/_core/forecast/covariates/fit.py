@@ -44,7 +44,12 @@ def fit_covariates(
         encoder = Encoder.fit(sample.x, panel.n_categories)
         is_past = np.isin(encoder.feature, np.flatnonzero(panel.past_only))
         past = encoder.take(is_past)
-        stage = _with_effects(base, sample, encoder.take(~is_past), bool(is_past.any()))
+        stage, is_sure = _with_effects(base, sample, encoder.take(~is_past), bool(is_past.any()))
+        # Corrections adapt to the data too, and they learn better from a base that has not seen it.
+        if stage and is_sure:
+            corrected = _with_corrections(stage, sample, past)
+            if not adapt or (corrected and all(corrected.corrections)):
+                return base, corrected
     if adapt:
         base = adapt(base, stage.adjusted(panel) if stage else panel)
     return base, stage and _with_corrections(replace(stage, base=base), sample, past)
@@ -84,8 +89,11 @@ def _transferred(stage: Covariates, base: SmoothingForecaster, sample: Sample) -
 
 def _with_effects(
     base: SmoothingForecaster, sample: Sample, known: Encoder, has_past: bool
-) -> Covariates | None:
-    """Return a stage without corrections. Past-only inputs keep a column that has no effect."""
+) -> tuple[Covariates | None, bool]:
+    """Return a stage without corrections, and whether every column's effects are beyond doubt.
+
+    Past-only inputs keep a column that has no effect.
+    """
     panel, horizon = sample.panel, sample.horizon
 
     def staged(effects: list[Effects]) -> Covariates:
@@ -105,7 +113,8 @@ def _with_effects(
             stage = staged(
                 [Effects.none(known) if c in failed else e for c, e in enumerate(effects)]
             )
-    return stage if any(stage.effects) else None
+    is_sure = all(len(each.weights) and fraction >= SURE_FRACTION for each, fraction in fits)
+    return stage if any(stage.effects) else None, is_sure
 
 
 def _gains(stage: Covariates, sample: Sample) -> tuple[np.ndarray, Folds]:

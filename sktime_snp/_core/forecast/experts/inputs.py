@@ -49,7 +49,8 @@ class CovariateScales:
     def read(self, panel: Panel, series: int) -> np.ndarray:
         if panel.covariates is None or len(panel.n_categories) != self.n_covariates:
             raise ValueError(
-                f"X has {len(panel.n_categories)} columns, but the model was trained with {self.n_covariates}."
+                f"X has {len(panel.n_categories)} columns, but the model was trained with "
+                f"{self.n_covariates}."
             )
         return panel.covariates[series]
 
@@ -110,7 +111,7 @@ class ExpertInputs:
         return Windows.over(PaddedTracks.of(series, self.horizon, exog or None), self.window_length)
 
     def origins(self, panel: Panel, series_index: np.ndarray, n_observed: np.ndarray) -> Origins:
-        """Return these origins' problems, from tails whose length does not grow with the history."""
+        """Return these origins' problems, from a bounded tail of each history."""
         tail = max(self.window_length, 64 * self.period, self.span)
         begins = np.maximum(n_observed - tail, 0) // self.span * self.span
         stretches, place = np.unique(np.c_[series_index, begins], axis=0, return_inverse=True)

@@ -21,7 +21,7 @@ Draw = Callable[[int, Setting, int], Reservoir]
 #: (alpha, input scaling, recurrence), where beta * sr = recurrence * (1 - alpha), so states fade.
 SETTINGS = ((0.0, 0.03, 0.95), (0.0, 0.2, 0.9), (0.5, 0.6, 0.9), (0.8, 0.6, 0.9), (0.4, 3.0, 0.5))
 MOST_DRIVERS, LONGEST_LAG = 3, 24
-#: A small reservoir must save this fraction of a column's squared error before a large one is tried.
+#: A small reservoir must save this fraction of a column's squared error first.
 PILOT_SETTING, PILOT_UNITS, PILOT_ORIGINS, PILOT_GAIN = (0.3, 0.8, 0.7), 24, 1000, 0.2
 SEARCH_ORIGINS, TRAINING_ORIGINS = 8_000, 30_000
 #: Beyond this many promising columns, they share the time that so many would take.
@@ -48,7 +48,9 @@ def try_reservoirs(selection: Selection, draw: Draw, n_units: int) -> None:
     fraction = min(FULL_SIZE_COLUMNS / max(len(promising), 1), 1)
     n_units = min(max(int(n_units * fraction**0.5), PILOT_UNITS), n_units)
     forecasts[:], models, settings = np.nan, [], [*SETTINGS, PILOT_SETTING]
-    for rank, column in enumerate(progress(promising, len(promising), "Training reservoirs")):
+    for rank, column in enumerate(
+        progress(promising.tolist(), len(promising), "Training reservoirs")
+    ):
         # A series that the pilot did not help would only teach noise.
         fitted, judged, refitted = (
             each[column].of_series(is_helped[:, column]) for each in (train, valid, final)

@@ -116,14 +116,14 @@ class Selection:
         return self.held_out.gains(self._in_units(forecasts))
 
     def is_helped(self, forecasts: np.ndarray) -> np.ndarray:
-        """Whether those forecasts beat the mean so far at some step, by chosen series and column."""
+        """Whether forecasts beat the mean so far at some step, by chosen series and column."""
         held_out, shape = self.held_out, (len(self.chosen), len(self.steps), self.panel.n_columns)
         gains = np.abs(held_out.truth - held_out.mean) - np.abs(
             held_out.truth - self._in_units(forecasts)
         )
         totals = np.zeros(shape)
         np.add.at(totals, np.searchsorted(self.chosen, held_out.series_index), np.nan_to_num(gains))
-        return (totals > 0).any(1)
+        return totals.max(1) > 0
 
     def admit(self, expert: Expert, forecasts: np.ndarray, weight: float | None = None) -> None:
         """Add an expert, with the weights that its forecasts of `valid` earn, or with `weight`."""

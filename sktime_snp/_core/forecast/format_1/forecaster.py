@@ -147,12 +147,12 @@ class Format1Forecaster:
         index: np.ndarray,
         place: np.ndarray,
         n_observed: np.ndarray,
-    ) -> tuple[Origins, np.ndarray | float]:
-        """Return the problems of `series[place]`, which continue series `index`, and their effects."""
+    ) -> tuple[Origins, np.ndarray]:
+        """Return the problems of `series[place]`, and their effects. `index` names each."""
         series = [
             (y - self.scales[i, 0]) / self.scales[i, 1] for y, i in zip(series, index, strict=True)
         ]
-        exog, ahead = None, 0.0
+        exog, ahead = None, np.zeros(1)
         if self.covariates:
             exog = [
                 self._features(panel, i, len(y) + self.horizon)

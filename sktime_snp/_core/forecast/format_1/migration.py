@@ -11,10 +11,19 @@ from sktime_snp._core.forecast.experts.ridge import RidgeExpert
 from sktime_snp._core.forecast.format_1.forecaster import Format1Forecaster
 from sktime_snp._utils.saving import State
 
-_REPLACED = (
-    "n_columns_ exog_scales_ scales_ shared_effects_ effects_ linear_ error_quantiles_ "
-    "main_profile_ has_path_ penalties_ readout_"
-).split()
+_REPLACED = [
+    "n_columns_",
+    "exog_scales_",
+    "scales_",
+    "shared_effects_",
+    "effects_",
+    "linear_",
+    "error_quantiles_",
+    "main_profile_",
+    "has_path_",
+    "penalties_",
+    "readout_",
+]
 
 
 def migrated(old: State, expert: Expert | None) -> State:

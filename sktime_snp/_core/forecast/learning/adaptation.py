@@ -62,7 +62,7 @@ def adapt(
 def _draw_forecasts(
     lengths: np.ndarray, count: int, horizon: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return tracks, numbers of steps observed and steps ahead, in the order that the bank reads."""
+    """Return tracks, steps observed and steps ahead, in the order that the bank reads them."""
     sizes = lengths * (lengths >= SHORTEST_TRACK)
     track = np.repeat(np.arange(len(sizes)), rng.multinomial(count, sizes / sizes.sum()))
     steps = draw_steps(np.minimum(horizon, lengths[track] // 2), rng)

@@ -28,9 +28,11 @@ class Examples(NamedTuple):
         bounds = np.array([targets[is_known], np.where(requests.has_floor, 0.0, -np.inf)])
         has_moved = frames[:, SCALE] > 0
         bounds = (bounds - frames[:, CENTRE]) / np.where(has_moved, frames[:, SCALE], 1.0)
+        targets, floors = squash_all(bounds.ravel()).reshape(2, -1)
         examples = cls(
             rows,
-            *squash_all(bounds.ravel()).reshape(2, -1),
+            targets,
+            floors,
             requests.step,
             np.empty((len(rows), 0)),
         )

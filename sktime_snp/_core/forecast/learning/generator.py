@@ -155,7 +155,7 @@ class _Draw:
         years = np.arange(-1, self.n / steps_a_year + 1)
         sign = 1 if self.chance(0.75 if self.is_weekly else 0.5) else -1
         for _ in range(rng.integers(1, 9 if self.is_daily else 4)):
-            dates = (years + rng.random()) * steps_a_year
+            dates: np.ndarray = (years + rng.random()) * steps_a_year
             if self.long == 365:  # the same date in each year, counted from a 29 February
                 leap_years = np.arange(self.n // 365 + 6)
                 dates = (
@@ -178,12 +178,12 @@ class _Draw:
             pace = self.pace if self.is_subdaily else np.sqrt(self.pace)
             y += self.size(0.03, 1.5) * np.cumsum(self.shocks() * volatility) / np.sqrt(pace)
         if self.chance(0.1 if self.is_subdaily else 0.6 if self.is_coarse else 0.25):
-            slope = rng.normal(0.7, 0.8) * self.chance(0.8)
+            slope = np.full(self.n, rng.normal(0.7, 0.8) * self.chance(0.8))
             if self.chance(0.85):
                 slope = slope + self.size(0.2, 1.5) * self.wander(self.size(2, 60) * self.pace)
             year = self.long if self.short == self.long and not self.is_weekly else self.long / 4
-            slope = slope * self.size(0.02, 3 if self.is_coarse else 1) * np.ones(self.n)
-            y += np.cumsum(slope) / (self.long if self.is_subdaily else year)
+            slopes = slope * self.size(0.02, 3 if self.is_coarse else 1)
+            y += np.cumsum(slopes) / (self.long if self.is_subdaily else year)
         return y
 
     def seasons(self) -> np.ndarray:
@@ -250,7 +250,7 @@ class _Draw:
         return (y - y.mean()) / (y.std() + 1e-9)
 
     def regular(self) -> np.ndarray:
-        """A line, unchanging cycles and events, shifts, and independent noise that may be very small."""
+        """A line, fixed cycles and events, shifts, and white noise that may be very small."""
         y = self.chance(0.5) * self.rng.normal(0, 5) * self.t / self.n
         for period, probability in ((self.short, 0.75), (self.long, 0.2)):
             if period > 1 and self.chance(probability):
@@ -316,7 +316,7 @@ class _Draw:
                         0 if is_outage else y[start]
                     )
         if y.min() >= 0 and self.chance(0.05):
-            y[: rng.integers(n * 0.95)] = 0
+            y[: rng.integers(int(n * 0.95))] = 0
         if self.chance(0.05 if self.is_weekly else 0.15):
             size = rng.choice([-1, 1]) * self.size(1, 30 if self.chance(0.8) else 10_000) * y.std()
             is_dropout = self.chance(0.2)

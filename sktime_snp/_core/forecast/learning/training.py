@@ -25,7 +25,7 @@ def train(
         now = rate * min(step / (0.03 * n_steps + 3), 1.0, 1.25 * (1 - (step - 1) / n_steps))
         clip = min(1 / (np.linalg.norm(gradient) + 1e-12), 1.0)
         settings = clip, now / (1 - 0.9**step), 1 / (1 - 0.99**step), 1 - now * decay
-        _adamw(readout.weights, gradient, mean, square, *np.float32(settings))
+        _adamw(readout.weights, gradient, mean, square, *np.array(settings, np.float32))
     return readout
 
 
