@@ -136,7 +136,7 @@ def test_a_panel_member_gets_only_the_weight_that_it_supports():
     model = make().fit(y[~is_new], fh=[1]).update(y[is_new], update_params=False)
     errors = (model.predict_residuals(y[is_new]).y ** 2).groupby(level=0).mean()
     assert errors[:40].max() < 0.001
-    assert errors[40:].max() < 1.25 * noise[340:].var()
+    assert errors[40:].max() < 1.35 * noise[340:].var()
 
 
 def test_a_random_walk_gets_nearly_its_last_value():

@@ -62,9 +62,10 @@ def _search(tracks: Tracks) -> tuple[np.ndarray, np.ndarray, Callable[..., np.nd
     versions = [_prepare(tracks.values, tracks.starts, is_strict) for is_strict in (False, True)]
 
     def gains_of(chosen: np.ndarray, periods: np.ndarray) -> np.ndarray:
-        return np.maximum(
-            *(_gains(changes, tracks.starts, chosen, periods) for _, changes in versions)
-        )
+        peaks, usual = (_gains(changes, tracks.starts, chosen, periods) for _, changes in versions)
+        # Two of a few glitches always share some period, so peaks must explain half the variance.
+        is_recurring = peaks > np.log(2) * np.diff(tracks.starts)[chosen, None]
+        return np.where(is_recurring, np.maximum(peaks, usual), usual)
 
     proposers = np.unique(np.linspace(0, n_tracks - 1, N_PROPOSERS).astype(int))
     proposals = set(CALENDAR_PERIODS)
@@ -123,17 +124,17 @@ def _prepare(
     for k in range(len(starts) - 1):
         y = values[starts[k] : starts[k + 1]]
         level, change = levels[starts[k] : starts[k + 1]], changes[starts[k] : starts[k + 1]]
-        # Values are limited to the third most extreme: of all, or of a sample of about 40.
-        highs, lows, n, n_sampled = np.full(3, -np.inf), np.full(3, np.inf), 0, 0
+        # Values are limited to the third most extreme of all, or the fifth of a sample of 80.
+        highs, lows, n, n_sampled = np.full(5, -np.inf), np.full(5, np.inf), 0, 0
         for value in y:
             if not np.isnan(value):
                 n, up, down = n + 1, value, value
-                if not is_strict or n * 0.618034 % 1 * len(y) < 40:
+                if not is_strict or n * 0.618034 % 1 * len(y) < 80:
                     n_sampled += 1
-                    for rank in range(3):
+                    for rank in range(5):
                         up, highs[rank] = min(up, highs[rank]), max(up, highs[rank])
                         down, lows[rank] = max(down, lows[rank]), min(down, lows[rank])
-        rank = min(n_sampled // 16, 2)
+        rank = min(n_sampled // 16, 4 if is_strict else 2)
         margin = is_strict * (highs[rank] - lows[rank]) / 2
         low, high = lows[rank] - margin, highs[rank] + margin
         if n < 8 or not high > low:

@@ -5,7 +5,7 @@ errors cost; the softmax of the scores mixes the neurons' forecasts into the med
 the distances between the quantiles. All values are in `evidence.squash`'s units.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -65,6 +65,12 @@ class Readout:
             views.append((block[:-1], block[-1]))
             start += block.size
         return views
+
+    def widened(self, factor: float) -> "Readout":
+        """Multiply the distances between the quantiles."""
+        weights = self.weights.copy()
+        self.layers(weights)[-1][1][1 - len(self.levels) :] += np.log(factor)
+        return replace(self, weights=weights)
 
     def quantiles(self, rows: np.ndarray) -> np.ndarray:
         """Return (rows, levels)."""

@@ -142,10 +142,21 @@ class ForecastModel(Model):
         )
         ends = lengths if self.refit else lengths - n_held_out
         train = (lambda model, y: adapt(model, y, horizon, rng, ends)) if self.adapt else None
-        base, covariates = fit_covariates(base, panel, horizon, rng, train)
+        adapted, covariates = fit_covariates(base, panel, horizon, rng, train)
+        if covariates:  # what looked like a season may have been a covariate's effect
+            found = self._find_periods(covariates.adjusted(panel).series, periods)
+            if (found != base.periods).any(-1).mean() > 0.25:
+                base = replace(base, periods=found)
+                adapted, covariates = fit_covariates(base, panel, horizon, rng, train)
         window_length = self.window_length or default_window(lengths)
         forecaster = Forecaster(
-            base, horizon, periods, float(GROWTH * lengths.sum()), window_length, None, covariates
+            adapted,
+            horizon,
+            periods,
+            float(GROWTH * lengths.sum()),
+            window_length,
+            None,
+            covariates,
         )
         if not (self.adapt and self._tries_experts(lengths)):
             return forecaster

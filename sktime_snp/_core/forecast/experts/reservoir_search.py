@@ -22,7 +22,8 @@ Draw = Callable[[int, Setting, int], Reservoir]
 SETTINGS = ((0.0, 0.03, 0.95), (0.0, 0.2, 0.9), (0.5, 0.6, 0.9), (0.8, 0.6, 0.9), (0.4, 3.0, 0.5))
 MOST_DRIVERS, LONGEST_LAG = 3, 24
 #: A small reservoir must save this fraction of a column's squared error first.
-PILOT_SETTING, PILOT_UNITS, PILOT_ORIGINS, PILOT_GAIN = (0.3, 0.8, 0.7), 24, 1000, 0.2
+PILOT_SETTING, PILOT_UNITS, PILOT_ORIGINS, PILOT_GAIN = (0.3, 0.8, 0.7), 24, 1000, 0.12
+MIN_EVIDENCE = 4.0
 SEARCH_ORIGINS, TRAINING_ORIGINS = 8_000, 30_000
 #: Beyond this many promising columns, they share the time that so many would take.
 FULL_SIZE_COLUMNS = 4
@@ -72,8 +73,14 @@ def try_reservoirs(selection: Selection, draw: Draw, n_units: int) -> None:
         models.append(model.fitted(sample, penalties[selection.nearest_probes()]))
         if rank + 1 >= FULL_SIZE_COLUMNS:
             settings = [settings[best]]
-    if models:
-        selection.admit(ReservoirExpert(models), forecasts)
+    # At step h there are about n / h independent errors, so the log gain must exceed 4 h / n.
+    n_held_out = len(selection.all_valid) / n_columns
+    least = np.maximum(1 - np.exp(-MIN_EVIDENCE * (steps + 1) / n_held_out), PILOT_GAIN / 2)
+    is_proven = selection.gains(forecasts) > least[:, None]
+    if is_proven.any():
+        forecasts.reshape(-1, n_columns, len(steps))[:, ~is_proven.T] = np.nan
+        kept = [model for model in models if is_proven[:, model.column].any()]
+        selection.admit(ReservoirExpert(kept), forecasts)
 
 
 def _model(column: int, drivers: np.ndarray, train: Origins, reservoir: Reservoir) -> ColumnModel:

@@ -20,7 +20,9 @@ BATCH_RANGE, N_STEPS, RATE = (128, 256), 80, 5e-4
 #: Origins lie after this fraction of a track.
 EARLIEST = 0.35
 #: The pretrained quantiles count as this many outcomes.
-PRIOR_OUTCOMES = 60
+PRIOR_OUTCOMES = 40
+#: Errors on values that were trained on are small, so each use of a value widens the quantiles.
+OPTIMISM = 0.03
 
 
 def adapt(
@@ -56,7 +58,7 @@ def adapt(
         readout = train(
             model.readout, examples.batches(size, rng), len(examples.rows) // size, RATE
         )
-    return replace(model, readout=readout)
+    return replace(model, readout=readout.widened(1 + OPTIMISM * len(track) / n_values))
 
 
 def _draw_forecasts(
@@ -74,10 +76,12 @@ def _draw_forecasts(
 def _prior(model: SmoothingForecaster, examples: Examples, n_values: int) -> np.ndarray:
     """Return (examples, 2, levels): the pretrained quantiles, and their weights in the loss.
 
-    Forecasts of step h overlap, so there are about n / h independent outcomes, and a quantile at
-    level p is informed by the fraction 4 p (1 - p) of them.
+    Forecasts of step h overlap, and regimes last longer still, so there are about n / h^1.3
+    independent outcomes. A quantile at level p is informed by the fraction 4 p (1 - p) of them.
     """
     readout, starts = model.readout, range(0, len(examples.rows), BATCH_ROWS)
     quantiles = np.vstack([readout.quantiles(examples.rows[i : i + BATCH_ROWS]) for i in starts])
-    outcomes = n_values / examples.steps[:, None] * (4 * readout.levels * (1 - readout.levels))
+    outcomes = (
+        n_values / examples.steps[:, None] ** 1.3 * (4 * readout.levels * (1 - readout.levels))
+    )
     return np.stack([quantiles, PRIOR_OUTCOMES / (PRIOR_OUTCOMES + outcomes)], 1, dtype=np.float32)
