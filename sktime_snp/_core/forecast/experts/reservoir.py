@@ -58,8 +58,8 @@ class ColumnModel:
 
     def validated(
         self, train: Origins, valid: Origins, steps: np.ndarray, asked: Origins | None = None
-    ) -> tuple[float, np.ndarray, np.ndarray]:
-        """Return the mean log error on `valid` and the best penalty at each step.
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the log error on `valid` and the best penalty, at each step.
 
         Also return the forecasts with those penalties, of `asked` or else of `valid`.
         """
@@ -72,7 +72,7 @@ class ColumnModel:
         if asked is not None:
             forecasts = trial.predict(asked).reshape(len(asked), *losses.shape)
         return (
-            np.log(losses.min(0)).mean(),
+            np.log(losses.min(0)),
             PENALTIES[best],
             forecasts[:, best, np.arange(len(steps))],
         )

@@ -48,7 +48,7 @@ def try_reservoirs(selection: Selection, draw: Draw, n_units: int) -> None:
     promising = np.flatnonzero((gains > PILOT_GAIN) & is_helped.any(0))
     fraction = min(FULL_SIZE_COLUMNS / max(len(promising), 1), 1)
     n_units = min(max(int(n_units * fraction**0.5), PILOT_UNITS), n_units)
-    forecasts[:], models, settings = np.nan, [], [*SETTINGS, PILOT_SETTING]
+    forecasts[:], models, settings = np.nan, [], list(SETTINGS)
     for rank, column in enumerate(
         progress(promising.tolist(), len(promising), "Training reservoirs")
     ):
@@ -64,7 +64,8 @@ def try_reservoirs(selection: Selection, draw: Draw, n_units: int) -> None:
             replace(pilot, reservoir=draw(min(n_units, len(sample)), each, pilot.n_inputs))
             for each in settings
         ]
-        best = int(np.argmin([each.validated(sample, judged, steps)[0] for each in trials]))
+        losses = np.array([each.validated(sample, judged, steps)[0] for each in trials])
+        best = int(losses[:, selection.nearest_probes()].mean(1).argmin())
         model, sample = trials[best], pilot.whole_spans(fitted, int(TRAINING_ORIGINS * fraction))
         _, penalties, forecasts[column::n_columns] = model.validated(
             sample, judged, steps, valid[column]
