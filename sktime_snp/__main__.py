@@ -1,29 +1,29 @@
-"""``python -m sktime_snp``: classify a data set, or forecast a series."""
+"""``sktime-snp``, or ``python -m sktime_snp``."""
 
-import argparse
 import sys
+import warnings
 from collections.abc import Sequence
+from importlib import import_module
 
-from sktime_snp._cli import classify, forecast
+from sktime_snp._cli.arguments import parse
+from sktime_snp._cli.console import note
 
 
-def main(arguments: Sequence[str]) -> int:
-    """Run the job that `arguments` ask for, and return the exit status."""
-    is_forecast = list(arguments[:1]) == ["forecast"]
-    job = forecast if is_forecast else classify
-    parser = argparse.ArgumentParser(
-        prog="python -m sktime_snp" + " forecast" * is_forecast,
-        description=job.__doc__,
-        epilog=None if is_forecast else "To forecast, see: python -m sktime_snp forecast --help",
-    )
-    job.add_arguments(parser)
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command that `arguments` ask for, and return the exit status."""
+    args = parse(sys.argv[1:] if arguments is None else arguments)
     try:
-        job.run(parser.parse_args(arguments[is_forecast:]))
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: note(str(message), "warning")
+            # Imported only now, so that --help answers at once.
+            import_module(f"sktime_snp._cli.{args.command}").run(args)
     except (OSError, ValueError, ModuleNotFoundError) as error:
-        print("error:", *str(error).split(), file=sys.stderr)
+        note(str(error), "error")
         return 1
+    except KeyboardInterrupt:
+        return 130
     return 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main())

@@ -1,1 +1,1 @@
-"""The jobs of the command line."""
+"""The command line: a module with a `run` for each command, and their readers and writers."""

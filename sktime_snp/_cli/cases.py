@@ -1,0 +1,81 @@
+"""Files with one case in each row: sktime's ``.ts``, and the UCR archive's ``.tsv``."""
+
+import argparse
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sktime_snp._cli.cells import is_number, read_numbers, refuse
+from sktime_snp._cli.layout import note_lookalikes, reading
+from sktime_snp._cli.table import padded, read_text, split_lines
+
+#: More distinct numbers than this, not all of them whole, are quantities and not classes.
+MOST_FRACTIONAL_CLASSES = 10
+
+
+class Cases(NamedTuple):
+    X: Any
+    labels: pd.Series  # text by line number, blank where a case has none
+    has_targets: bool  # whether the file says that its labels are quantities
+
+
+def read_cases(path: Path, args: argparse.Namespace) -> Cases:
+    if not path.is_file():
+        raise FileNotFoundError(f"There is no file {path}.")
+    with reading(path):
+        return _read_tsv(path, args) if path.suffix.lower() == ".tsv" else _read_ts(path, args)
+
+
+def classes(labels: pd.Series) -> np.ndarray:
+    """The labels, unless they look like quantities."""
+    numbers = pd.to_numeric(labels.drop_duplicates(), errors="coerce")
+    if numbers.count() > MOST_FRACTIONAL_CLASSES:
+        advice = "Use fit --regress for quantities, and give each row a label, or a blank for none."
+        refuse(labels[numbers.index], numbers % 1 > 0, f"does not look like a class. {advice}")
+    note_lookalikes(labels)
+    return labels.to_numpy(object)
+
+
+def targets(labels: pd.Series, args: argparse.Namespace) -> np.ndarray:
+    return read_numbers(labels.to_frame(), args.decimal or ".").to_numpy()[:, 0]
+
+
+def labelled(cases: Cases) -> pd.Series:
+    if cases.labels.eq("").all():
+        raise ValueError("it has no class labels or targets.")
+    refuse(cases.labels, cases.labels == "", "is blank.")
+    return cases.labels
+
+
+def _read_tsv(path: Path, args: argparse.Namespace) -> Cases:
+    rows = {line: row for line, row in split_lines(path, args.encoding)[0].items() if row}
+    if (width := max(map(len, rows.values()), default=0)) < 2:
+        raise ValueError("found no rows of a label and then numbers.")
+    table = padded(rows, ["label", *(f"column {i + 1}" for i in range(1, width))])
+    labels = table.pop("label")
+    is_word = labels.map(lambda label: label != "" and not is_number(label))
+    if is_word.sum() == 1 < len(labels) - 1:
+        refuse(labels, is_word, "is the only one that is no number. Remove any header or total.")
+    return Cases(read_numbers(table, args.decimal or ".").to_numpy()[:, None], labels, False)
+
+
+def _read_ts(path: Path, args: argparse.Namespace) -> Cases:
+    from sktime.datasets import load_from_tsfile_to_dataframe
+
+    text = read_text(path, args.encoding)
+    head, *body = re.split(r"(?im)^[ \t]*@data[ \t]*$", text, maxsplit=1)
+    if not body:
+        raise ValueError("it has no @data section." if text else "it is empty.")
+    try:
+        loaded = load_from_tsfile_to_dataframe(str(path), encoding=args.encoding)
+    except OSError as error:
+        raise ValueError(f"it is not a valid .ts file: {error}") from error
+    X, has_labels = (loaded[0], True) if isinstance(loaded, tuple) else (loaded, False)
+    # sktime's reader puts the labels in lower case, so they are taken from the text.
+    lines = enumerate(body[0].split("\n"), head.count("\n") + 1)
+    labels = {n: line.rpartition(":")[2].strip() * has_labels for n, line in lines if line.strip()}
+    has_targets = bool(re.search(r"(?im)^\s*@targetlabel true", head))
+    return Cases(X, pd.Series(labels, dtype=object, name="label"), has_targets)

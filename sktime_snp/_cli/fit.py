@@ -1,0 +1,57 @@
+"""``sktime-snp fit``: train MultiSNP on labelled cases or recordings, and save it."""
+
+import argparse
+import pickle
+from typing import Any
+
+from sktime_snp._cli.cases import classes, labelled, read_cases, targets
+from sktime_snp._cli.console import say
+from sktime_snp._cli.files import draft_of
+from sktime_snp._cli.layout import find, read_rows, reading
+
+
+def run(args: argparse.Namespace) -> None:
+    has_cases = args.data.suffix.lower() in (".ts", ".tsv") and not args.label
+    with draft_of(args.output, args.data) as output:
+        saved, summary = _fit_cases(args) if has_cases else _fit_recordings(args)
+        assert output
+        output.write_bytes(pickle.dumps(saved))
+    model = saved["estimator"]
+    say(f"Fitted {type(model).__name__} on {summary}.")
+    if hasattr(model, "classes_"):
+        say(f"Classes: {', '.join(model.classes_)}.")
+    say(f"Wrote the model to {args.output}.")
+
+
+def _fit_cases(args: argparse.Namespace) -> tuple[dict[str, Any], str]:
+    if args.columns or args.window or args.time or args.id:
+        raise ValueError("--columns, --window, --time and --id are for a recording, with --label.")
+    cases = read_cases(args.data, args)
+    is_regression = args.regress or cases.has_targets
+    with reading(args.data):
+        y = targets(labelled(cases), args) if is_regression else classes(labelled(cases))
+    from sktime_snp.classification import MultiSNPClassifier
+    from sktime_snp.regression import MultiSNPRegressor
+
+    kind = MultiSNPRegressor if is_regression else MultiSNPClassifier
+    model = kind(n_jobs=-1, random_state=args.seed).fit(cases.X, y)
+    return {"estimator": model}, f"{len(y)} cases"
+
+
+def _fit_recordings(args: argparse.Namespace) -> tuple[dict[str, Any], str]:
+    if args.regress:
+        raise ValueError("--regress is for .ts and .tsv files. A recording's labels are classes.")
+    with reading(args.data):
+        rows = read_rows(args.data, args, [args.label or "label", *(args.columns or ())])
+        (label,) = find(rows.cells, [args.label or "label"])
+        X, y = rows.values(args.columns, [label]), rows.cells[label]
+        if label in X:
+            raise ValueError(f"{label!r} cannot be both the label and a channel.")
+        classes(y)
+    from sktime_snp.detection import MultiSNPSegmenter
+
+    recordings = [part for _, part in X.groupby(rows.series)]
+    labels = [part for _, part in y.where(y != "").groupby(rows.series)]
+    model = MultiSNPSegmenter(window_length=args.window, n_jobs=-1, random_state=args.seed)
+    saved = {"estimator": model.fit(recordings, labels), "channels": list(X), "label": label}
+    return saved, f"{len(X)} steps in {len(recordings)} recordings of {', '.join(X)}"

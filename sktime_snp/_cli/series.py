@@ -1,0 +1,82 @@
+"""The series to forecast, and their covariates, as sktime takes them."""
+
+import argparse
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from sktime_snp._cli.arguments import BUNDLED_SERIES
+from sktime_snp._cli.cells import refuse
+from sktime_snp._cli.console import note
+from sktime_snp._cli.layout import find, read_rows, reading
+
+DEFAULT_HORIZON = 12
+
+
+@dataclass(frozen=True)
+class Task:
+    y: pd.DataFrame
+    horizon: int
+    X: pd.DataFrame | None = None
+    X_future: pd.DataFrame | None = None
+    past_covariates: list[str] | None = None
+    zone_is_inferred: bool = False
+
+
+def load(args: argparse.Namespace) -> Task:
+    if args.data in BUNDLED_SERIES:
+        if args.columns or args.covariates or args.past_covariates or args.time or args.id:
+            raise ValueError("Name the CSV file before the options that name its columns.")
+        from sktime import datasets
+
+        y = getattr(datasets, BUNDLED_SERIES[args.data])().to_frame(args.data)
+        return Task(y.rename_axis("time"), args.horizon or DEFAULT_HORIZON)
+    if not (path := Path(args.data)).exists():
+        raise ValueError(f"{args.data} is neither a file nor one of {', '.join(BUNDLED_SERIES)}.")
+    with reading(path):
+        return _read(path, args)
+
+
+def _read(path: Path, args: argparse.Namespace) -> Task:
+    named = [*(args.covariates or ()), *(args.past_covariates or ())]
+    rows = read_rows(path, args, [*(args.columns or ()), *named])
+    if rows.times.dtype.kind == "f":
+        advice = "Pass --time with no name to count the rows as steps."
+        refuse(rows.times.astype(str), rows.times % 1 != 0, f"is not a whole number. {advice}")
+    covariates, past = find(rows.cells, named), find(rows.cells, args.past_covariates)
+    y = rows.values(args.columns, covariates)
+    if both := [name for name in covariates if name in y]:
+        raise ValueError(f"{both[0]!r} cannot be both a target and a covariate.")
+    numeric = [name for name in rows.numeric() if name in covariates] if covariates else []
+    # The targets are read again, because they may be what shows the decimal mark.
+    X = rows.values([*y, *numeric])[numeric] if numeric else pd.DataFrame(index=y.index)
+    X = X.assign(**{name: rows.labels(name) for name in covariates if name not in numeric})
+
+    # Rows at a series' end that have no target yet are what is to be forecast.
+    has_target = y.notna().any(axis=1)
+    n_seen = has_target.groupby(rows.series).transform("sum")
+    refuse(rows.cells[y.columns[0]], n_seen == 0, "starts a series that has no value.")
+    is_future = ~has_target[::-1].groupby(rows.series).cummax()[::-1]
+    horizon = args.horizon or DEFAULT_HORIZON
+    if args.covariates:
+        n_future = is_future.groupby(rows.series).sum()
+        horizon = args.horizon or max(int(n_future.min()), 1)
+        if n_future.min() < horizon:
+            raise ValueError(
+                f"--covariates needs {horizon} or more future rows, with covariates and no target, "
+                f"but line {rows.series.index[rows.series == n_future.idxmin()][-1]} ends a series "
+                f"that has {n_future.min()}. Add them, or pass --past-covariates instead."
+            )
+        # A series with more of them lacks its latest values, and is forecast with the others.
+        is_future = y.groupby(rows.series).cumcount(ascending=False) < n_future.min()
+    elif (ended := y[~is_future].tail(2).isna().all()).any():
+        note(f"{ended.idxmax()!r} ends early. If other columns are its future, pass --covariates.")
+
+    keys = [*(column for _, column in rows.ids.items()), rows.times]
+    index = pd.MultiIndex.from_arrays(keys) if len(keys) > 1 else pd.Index(rows.times)
+    y, X, is_future = y.set_axis(index), X.set_axis(index)[covariates], np.asarray(is_future)
+    X_past = X[~is_future] if covariates else None
+    X_future = X[is_future].drop(columns=past) if args.covariates else None
+    return Task(y[~is_future], horizon, X_past, X_future, past or None, rows.zone_is_inferred)
