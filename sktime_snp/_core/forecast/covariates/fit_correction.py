@@ -4,15 +4,16 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
 
 from sktime_snp._core.forecast.covariates import regression
 from sktime_snp._core.forecast.covariates.correction import (
     BASE,
+    DECILES,
     Columns,
     Correction,
     Design,
     Situation,
+    offsets,
 )
 from sktime_snp._core.forecast.covariates.effects import Effects, Removal
 from sktime_snp._core.forecast.covariates.encoding import Encoder
@@ -21,12 +22,14 @@ from sktime_snp._core.forecast.covariates.stage import Run
 from sktime_snp._core.forecast.covariates.trees import Boosting, Trees
 
 FEWEST_TARGETS, MOST_KNOWN_INPUTS, MOST_PAST_INPUTS = 30, 5, 6
-MEDIAN_TREES = Boosting(n_trees=150, depth=5, rate=0.12, knee=0.4)
-STRETCH_TREES = Boosting(n_trees=30, depth=4, rate=0.2, knee=2.0)
+MEDIAN_TREES = Boosting(n_trees=150, depth=5, rate=0.12, knee=0.4, prior=30.0, n_fixed=2)
+STRETCH_TREES = Boosting(n_trees=50, depth=3, rate=0.8, knee=0.2, prior=30.0, n_fixed=5)
 #: The log of how much more the latest forecast counts than the earliest.
 RECENCY = 1.0
 #: The distance between analogues that differ by one deviation of the effect.
 KEY_SCALE = 1.5
+#: Later errors are larger than held-out ones, which the effects and the base did see, by this log.
+OPTIMISM = 0.05
 
 
 class Errors(NamedTuple):
@@ -40,10 +43,10 @@ class Errors(NamedTuple):
     def is_held_out(self) -> np.ndarray:
         return self.folds.fold == self.folds.fold[self.folds.cluster.argmax()]
 
-    def confirms(self, gains: np.ndarray) -> bool:
+    def confirms(self, gains: np.ndarray, leniency: float = 0.0) -> bool:
         # A standard error from few clusters is itself uncertain.
         n_clusters = len(np.unique(self.folds.cluster[self.is_held_out]))
-        return self.folds.confirms(gains * self.weights * self.is_held_out, 16 / n_clusters)
+        return self.folds.confirms(gains * self.weights * self.is_held_out, (16 + 5 * leniency) / n_clusters - leniency)
 
     def root_weights(self, residuals: np.ndarray) -> np.ndarray:
         weights = self.weights * regression.huber_weights(2 * residuals / _size(residuals))
@@ -75,11 +78,9 @@ def fit_correction(
         coefficients, trees, residuals = 0 * coefficients, trees.emptied(), errors.values
 
     base = run.forecast[(*np.unravel_index(rows, run.forecast.shape[:2]), column)]
-    offsets = base.knots[:, 1:-1] * (base.scale / situation.width)[:, None]
-    stretch = _fit_stretch(residuals, offsets, ndtr(base.scores[1:-1]), split.values, errors, rng)
-    if not (moves or stretch):
-        return None
-    return Correction(design, coefficients, trees, *(stretch or (trees.emptied(), 1.0)))
+    deciles = offsets(base) / situation.width[:, None]
+    stretch = _fit_stretch(residuals, deciles, split.values, errors, rng)
+    return Correction(design, coefficients, trees, stretch) if moves or stretch else None
 
 
 def _errors(situation: Situation, horizon: int) -> Errors:
@@ -135,29 +136,24 @@ def _robust_ridge(columns: Columns, errors: Errors) -> tuple[np.ndarray, np.ndar
 
 
 def _fit_stretch(
-    residuals: np.ndarray,
-    offsets: np.ndarray,
-    levels: np.ndarray,
-    x: np.ndarray,
-    errors: Errors,
-    rng: np.random.Generator,
-) -> tuple[Trees, float] | None:
-    """Return trees and a factor that stretch the quantiles' `offsets` from the median, if it helps.
+    residuals: np.ndarray, deciles: np.ndarray, x: np.ndarray, errors: Errors, rng: np.random.Generator
+) -> Trees | None:
+    """Return trees for the log of a factor on the width, unless that raises the quantile loss.
 
-    The pinball loss is piecewise linear in the factor, and least at a weighted quantile of
-    ``residual / offset``.
+    They fit the 80% quantile of ``log(|residual| / bound)``, for the bounds of the 80% interval.
+    Only held-out rows serve, as the other residuals were made small by the fit.
     """
-    held_out, logs = errors.is_held_out, np.log(np.abs(residuals) + _size(residuals) / 2)
-    trees, logs = STRETCH_TREES.fit(logs - logs.mean(), 1.0, x, np.ones(len(x)), held_out, rng)
-    stretched = offsets * np.exp(logs)[:, None]
-    with np.errstate(divide="ignore", invalid="ignore"):
-        ratios = np.nan_to_num(residuals[held_out, None] / stretched[held_out]).ravel()
-    sizes, order = np.abs(stretched[held_out]) * errors.weights[held_out, None], np.argsort(ratios)
-    goal = (sizes * np.where(stretched[held_out] > 0, levels, 1 - levels)).sum()
-    place = np.searchsorted(sizes.ravel()[order].cumsum()[:-1], goal)
-    factor = float(np.clip(ratios[order[place]], 0.01, 2))
-    before, after = (pinball(residuals[:, None] - q, levels) for q in (offsets, factor * stretched))
-    return (trees, factor) if errors.confirms(before - after) else None
+    rows, coverage = errors.is_held_out, DECILES[-1] - DECILES[0]
+    residuals, deciles = residuals[rows], deciles[rows]
+    bounds = np.where(residuals > 0, deciles[:, -1], -deciles[:, 0])
+    logs = np.log((np.abs(residuals) + 0.01) / (np.abs(bounds) + 0.01))
+    rest = x[rows], np.ones(len(logs)), errors.folds.cluster[rows] % 4 == 0, rng
+    trees, fitted = STRETCH_TREES.fit(logs - np.quantile(logs, coverage), 1.0, *rest, coverage)
+    intercept = min(np.quantile(logs - fitted, coverage) + OPTIMISM, 1.0)
+    stretched, gains = deciles * np.exp(fitted + intercept)[:, None], np.zeros(len(x))
+    before, after = (pinball(residuals[:, None] - each, DECILES) for each in (deciles, stretched))
+    gains[rows] = before - after
+    return trees._replace(intercept=float(intercept)) if errors.confirms(gains, 2.0) else None
 
 
 def _size(residuals: np.ndarray) -> float:

@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sktime_snp._core.forecast.covariates.regression import pinball
 from sktime_snp._utils.compiled import kernel
 from sktime_snp._utils.saving import saved_as
 
-N_BINS, PATIENCE = 32, 20
+N_BINS = 32
 #: Each tree sees these fractions of the rows and of the columns.
 ROW_FRACTION, COLUMN_FRACTION = 0.5, 0.2
-#: A node's value is its sum of weighted gradients over this plus its sum of weights.
-PRIOR_WEIGHT = 30.0
 
 
 @saved_as("boosted-trees")
@@ -23,9 +22,10 @@ class Trees(NamedTuple):
     column: np.ndarray  # (trees, inner nodes)
     bin: np.ndarray  # the same shape
     value: np.ndarray  # (trees, nodes)
+    intercept: float = 0.0
 
     def predict(self, x: np.ndarray) -> np.ndarray:
-        total = np.zeros(len(x))
+        total = np.full(len(x), self.intercept)
         for i, leaves in enumerate(self._leaves(x)):
             total += self.value[i].take(leaves)
         return total
@@ -60,6 +60,8 @@ class Boosting(NamedTuple):
     depth: int
     rate: float
     knee: float
+    prior: float  # a node's value is its weighted sum of gradients, over this plus its weight
+    n_fixed: int  # every tree sees so many of the first columns
 
     def fit(
         self,
@@ -69,8 +71,9 @@ class Boosting(NamedTuple):
         weights: np.ndarray,
         is_held_out: np.ndarray,
         rng: np.random.Generator,
+        level: float = 0.5,
     ) -> tuple[Trees, np.ndarray]:
-        """Return as many trees as give the least held-out absolute error, and their predictions."""
+        """Return as many trees as give the least held-out quantile loss, and their predictions."""
         sample = np.sort(x[:: len(x) // 2048 + 1], axis=0)
         edges = sample[np.arange(1, N_BINS) * len(sample) // N_BINS].T.copy()
         bins, knee = _binned(x, edges), self.knee * typical_error
@@ -78,19 +81,22 @@ class Boosting(NamedTuple):
         column, threshold = np.zeros((2, self.n_trees, 2**self.depth - 1), np.uint16)
         value = np.zeros((self.n_trees, 2 ** (self.depth + 1) - 1))
         fitted, node = np.zeros(len(y)), np.zeros(len(y), np.uint8)
-        best, n_best, kept = weights[test] @ np.abs(y[test]), 0, fitted
+
+        def loss(fitted: np.ndarray) -> float:
+            return weights[test] @ pinball((y[test] - fitted[test])[:, None], level)
+
+        best, n_best, kept = loss(fitted), 0, fitted
         for i in range(self.n_trees):
             rows = train[rng.random(len(train), np.float32) < ROW_FRACTION]
             columns = rng.permutation(len(edges))[: int(COLUMN_FRACTION * len(edges)) + 1]
-            gradient = (y[rows] - fitted[rows]).clip(-knee, knee)
-            _grow(bins, rows, columns, gradient, weights[rows], column[i], threshold[i], value[i])
+            columns = np.union1d(columns, np.arange(self.n_fixed))
+            gradient = (y[rows] - fitted[rows]).clip(-2 * (1 - level) * knee, 2 * level * knee)
+            _grow(bins, rows, columns, gradient, weights[rows], column[i], threshold[i], value[i], self.prior)
             value[i] *= self.rate
             _find_leaves(bins, column[i], threshold[i], node)
             fitted = fitted + value[i].take(node)
-            if (loss := weights[test] @ np.abs(y[test] - fitted[test])) < best:
-                best, n_best, kept = loss, i + 1, fitted
-            elif i > n_best + PATIENCE:
-                break
+            if (now := loss(fitted)) < best:
+                best, n_best, kept = now, i + 1, fitted
         return Trees(edges, column[:n_best], threshold[:n_best], value[:n_best]), kept
 
 
@@ -117,6 +123,7 @@ def _grow(
     column: np.ndarray,
     threshold: np.ndarray,
     value: np.ndarray,
+    prior: float,
 ) -> None:
     """Fill in one tree, level by level. A split maximises the sum over its sides of G^2 / W."""
     sums = np.zeros((len(column), len(columns), N_BINS, 2), np.float32)
@@ -150,12 +157,12 @@ def _grow(
                         sums[n, j, b, k] = sums[n // 2 - 1, j, b, k] - sums[n - 1, j, b, k]
                 total_g += sums[n, j, b, 0]
                 total_w += sums[n, j, b, 1]
-            value[n] = total_g / (total_w + PRIOR_WEIGHT)
+            value[n] = total_g / (total_w + prior)
             for b in range(N_BINS):
                 left_g += sums[n, j, b, 0]
                 left_w += sums[n, j, b, 1]
-                left = left_g / (left_w + PRIOR_WEIGHT)
-                right = (total_g - left_g) / (total_w - left_w + PRIOR_WEIGHT)
+                left = left_g / (left_w + prior)
+                right = (total_g - left_g) / (total_w - left_w + prior)
                 gain = left * left_g + right * (total_g - left_g)
                 if gain > best:
                     best, place[n], column[n], threshold[n] = gain, j, columns[j], b
