@@ -2,7 +2,14 @@
 
 from importlib import import_module
 
-TASKS = ("classification", "clustering", "forecasting", "regression", "transformations")
+TASKS = (
+    "classification",
+    "clustering",
+    "detection",
+    "forecasting",
+    "regression",
+    "transformations",
+)
 
 
 def register() -> None:

@@ -1,16 +1,21 @@
 """The calls from an estimator of collections to its model that are alike in both toolkits."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from sktime_snp._adapters.groups import group_numbers
 from sktime_snp._core.collection.cases import Cases
 from sktime_snp._models.base import Model, parameter
 from sktime_snp._models.collection.clusterer import Clustering
+from sktime_snp._models.collection.evidence import occlusion_evidence
+from sktime_snp._models.collection.pipeline import Pipeline
 from sktime_snp._models.collection.splits import fit_out_of_sample
-from sktime_snp._models.collection.tasks import Fit, Labels, Targets
+from sktime_snp._models.collection.tasks import Fit, Labels, Predictor, Targets
 from sktime_snp._utils.rules import instance, one_of
 
 
@@ -33,32 +38,65 @@ class ClassifierCalls(Model):
     def _cases(self, X: Any, fitting: bool = False) -> Cases:
         raise NotImplementedError
 
+    def _read(self, X: Any) -> Cases:
+        raise NotImplementedError
+
     def _fit_model(self, cases: Cases, task: Labels, leave_one_out: bool) -> Fit:
         raise NotImplementedError
 
     def _labels(self, y: np.ndarray) -> Labels:
         self._check_parameters()
         self.classes_: np.ndarray = np.unique(y)
-        return Labels.encode(y, self.classes_, self.class_weight)
+        return Labels.encode(y, self.classes_, self.class_weight, group_numbers(len(y)))
 
     def _fit(self, X: Any, y: np.ndarray) -> Self:
         self.model_, _ = self._fit_model(self._cases(X, fitting=True), self._labels(y), False)
         return self
 
+    def _probabilities(self, model: Predictor, cases: Cases) -> np.ndarray:
+        return model.predict(cases, _jobs(self))
+
+    def _decisions(self, model: Predictor, cases: Cases) -> np.ndarray:
+        return (model.decide if isinstance(model, Pipeline) else model.predict)(cases, _jobs(self))
+
     def _predict_proba(self, X: Any) -> np.ndarray:
-        return self.model_.predict(self._cases(X), _jobs(self))
+        return self._probabilities(self.model_, self._cases(X))
 
     def _predict(self, X: Any) -> np.ndarray:
-        return self.classes_[self._predict_proba(X).argmax(axis=1)]
+        return self.classes_[self._decisions(self.model_, self._cases(X)).argmax(axis=1)]
+
+    def _held_out(self, X: Any, y: np.ndarray, answer: Callable[..., np.ndarray]) -> np.ndarray:
+        cases, labels = self._cases(X, fitting=True), self._labels(y)
+        self.model_, answers = fit_out_of_sample(self._fit_model, cases, labels, answer)
+        return answers
 
     def _fit_predict_proba(self, X: Any, y: np.ndarray, **kwargs: Any) -> np.ndarray:
-        cases, labels = self._cases(X, fitting=True), self._labels(y)
-        self.model_, probabilities = fit_out_of_sample(self._fit_model, cases, labels, _jobs(self))
-        return probabilities
+        return self._held_out(X, y, self._probabilities)
 
     def _fit_predict(self, X: Any, y: np.ndarray, **kwargs: Any) -> np.ndarray:
-        probabilities = self._fit_predict_proba(X, y)
-        return self.classes_[probabilities.argmax(axis=1)]
+        decisions = self._held_out(X, y, self._decisions)
+        return self.classes_[decisions.argmax(axis=1)]
+
+    def evidence(self, X: Any) -> np.ndarray | list[np.ndarray]:
+        """How much each value of `X` speaks for its case's predicted class, in log odds.
+
+        It is an array (case, channel, time), or a list of (channel, time) arrays if the lengths
+        differ. Each case costs about a hundred predictions a channel.
+        """
+        cases = self._read(X)
+        found = [self._evidence(cases.pack(np.array([row])).values) for row in range(len(cases))]
+        return found if np.ptp(cases.lengths) else np.array(found)
+
+    def _evidence(self, case: np.ndarray) -> np.ndarray:
+        if len(self.classes_) < 2:
+            raise ValueError(
+                "The classifier was fitted on one class, so nothing drives its answer."
+            )
+        model: Any = self.model_
+        if isinstance(model, Pipeline):  # a changed case is novel, which is no evidence
+            model = replace(model, novelty=None)
+        scaler = getattr(model, "layout", model).scaler
+        return occlusion_evidence(partial(self._probabilities, model), scaler, case)
 
 
 class RegressorCalls(Model):
@@ -79,7 +117,12 @@ class RegressorCalls(Model):
 
     def _fit_predict(self, X: Any, y: np.ndarray) -> np.ndarray:
         cases = self._cases(X, fitting=True)
-        self.model_, estimates = fit_out_of_sample(self._fit_model, cases, _targets(y), _jobs(self))
+        self.model_, estimates = fit_out_of_sample(
+            self._fit_model,
+            cases,
+            _targets(y),
+            lambda model, part: model.predict(part, _jobs(self)),
+        )
         return estimates
 
 
@@ -113,7 +156,7 @@ def _jobs(model: Model) -> int | None:
 def _targets(y: np.ndarray) -> Targets:
     targets = np.asarray(y, np.float64)
     _refuse_where(~np.isfinite(targets), "missing or infinite")
-    return Targets(targets)
+    return Targets(targets, group_numbers(len(targets)))
 
 
 def _refuse_where(is_bad: np.ndarray, problem: str) -> None:

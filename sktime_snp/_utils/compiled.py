@@ -14,3 +14,11 @@ def kernel(function: Callable[..., Any]) -> Any:
         return jit(cache=True)(function)
     except RuntimeError:  # no folder is writable, so each process compiles
         return jit()(function)
+
+
+def inner_kernel(function: Callable[..., Any]) -> Any:
+    """Compile a part of other kernels that allocates nothing.
+
+    It counts no references to the arrays that it is given, which can cost more than its work.
+    """
+    return njit(error_model="numpy", fastmath={"contract"}, _nrt=False)(function)

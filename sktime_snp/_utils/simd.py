@@ -102,7 +102,8 @@ def _define(symbol: Any, instruction: str) -> None:
     # Ignoring the sign of zero lets AVX-512 add under a mask.
     flags = ["contract", "nsz"]
     apply = _binary(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=flags))
-    overload(symbol)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _vector else None)
+    for form in (symbol, getattr(operator, f"i{symbol.__name__}")):
+        overload(form)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _vector else None)
 
 
 _define(operator.add, "fadd")

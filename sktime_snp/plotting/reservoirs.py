@@ -1,17 +1,16 @@
 """Plots of the reservoir models."""
 
 import copy
-from functools import partial
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from reservoirpy import Model, Node
 
 from sktime_snp._adapters.calls import ClassifierCalls
 from sktime_snp._core.collection.cases import Cases
 from sktime_snp._core.multisnp.bank import Bank
+from sktime_snp._core.multisnp.encoder import MultiSNPEncoder
 from sktime_snp._core.nsnp.dynamics import run_series
 from sktime_snp._core.nsnp.representations import main_directions
 from sktime_snp._models.collection.pipeline import Pipeline
@@ -24,7 +23,6 @@ from sktime_snp.plotting.common import (
     check_model,
     draw_signed,
 )
-from sktime_snp.plotting.occlusion import occlusion_evidence
 
 MARKERS = "os^Dv<>PX*"
 #: More labels than this would hide the picture.
@@ -43,11 +41,13 @@ def plot_states(model: Any, x: Any, *, n_neurons: int = 8, ax: Axes | None = Non
         pipeline = _pipeline(model, "an NSNPReservoir or a reservoir model of collections")
         cases = Cases([as_case(model, x)])
         pipeline.scaler.check(cases)
-        series = pipeline.scaler(cases.pack(np.arange(1)))[0]
-        if isinstance(pipeline.encoder, Bank):
-            states = pipeline.encoder.states(series, 0).swapaxes(1, 2).reshape(series.shape[1], -1)
+        series, encoder = pipeline.scaler(cases.pack(np.arange(1))), pipeline.encoder
+        bank = encoder.bank if isinstance(encoder, MultiSNPEncoder) else encoder
+        if isinstance(bank, Bank):
+            states = bank.states(bank.inputs(series, 0), 0).swapaxes(1, 2)
+            states = states.reshape(len(states), -1)
         else:
-            states = run_series(model.reservoir_.weights(), series.T, np.zeros(model.n_units))
+            states = run_series(model.reservoir_.weights(), series[0].T, np.zeros(model.n_units))
     ax = axes_or_new(ax)
     ax.plot(states[:, :n_neurons], linewidth=1)
     ax.set(xlabel="time step", ylabel="state", title="Reservoir states")
@@ -90,26 +90,27 @@ def plot_representations(model: Any, X: Any, y: Any = None, *, ax: Axes | None =
 
 
 def plot_evidence(classifier: Any, x: Any, *, ax: Axes | None = None) -> Axes:
-    """Shade the stretches of the one case `x` that drove a fitted classifier's prediction.
+    """Draw each channel of the one case `x` in a row, shaded by the classifier's `evidence`.
 
-    Red stretches speak for the predicted class, and blue ones against it: the shade is the fall in
-    its log odds when the stretch is replaced by a straight line. The values are
-    ``ax.images[0].get_array()[0]``. It suits MultiSNP, and works for our other classifiers.
+    Red speaks for the predicted class, and blue against it. Each channel is scaled to fill its
+    row. The values (channel, time) are ``ax.images[0].get_array()``.
     """
     check_model(classifier, isinstance(classifier, ClassifierCalls), "a classifier")
-    if len(classifier.classes_) < 2:
-        raise ValueError("The classifier was fitted on one class, so nothing drives its answer.")
     case = as_case(classifier, x)
-    predict = partial(classifier.model_.predict, n_jobs=getattr(classifier, "n_jobs", 1))
-    predicted, evidence = occlusion_evidence(predict, case)
-    ax = axes_or_new(ax)
-    ax.set_prop_cycle(color=colormaps["gray"](np.linspace(0, 0.5, len(case))))
-    ax.plot(case.T, linewidth=1)
-    extent = (-0.5, len(evidence) - 0.5, *ax.get_ylim())
-    shading = draw_signed(ax, evidence[None], extent=extent, alpha=0.6)
+    evidence, (n_channels, length) = classifier._evidence(case), case.shape
+    ax = axes_or_new(ax, height=float(np.clip(1.2 + 0.45 * n_channels, 3.2, 30)))
+    shading = draw_signed(ax, evidence, origin="upper", alpha=0.7)
+    low, high = np.fmin.reduce(case, axis=1), np.fmax.reduce(case, axis=1)
+    heights = (case.T - (low + high) / 2) / np.where(high > low, high - low, 1)
+    ax.plot(np.arange(n_channels) - 0.8 * heights, color="black", linewidth=0.8)
+    ax.hlines(np.arange(1, n_channels) - 0.5, -0.5, length - 0.5, color="gray", linewidth=0.5)
+    names = getattr(classifier, "_channel_names", None) or range(n_channels)
+    as_typed: dict[str, Any] = {"parse_math": False, "usetex": False}
+    ax.set_yticks(range(n_channels), [str(name) for name in names], **as_typed)
     ax.figure.colorbar(shading, ax=ax, label="evidence (log odds)")
-    ax.set_xlabel("time step")
-    ax.set_title(f"Evidence for {classifier.classes_[predicted]}", parse_math=False, usetex=False)
+    ax.set(xlabel="time step", ylabel="channel")
+    predicted = classifier._probabilities(classifier.model_, Cases([case])).argmax()
+    ax.set_title(f"Evidence for {classifier.classes_[predicted]}", **as_typed)
     return ax
 
 

@@ -1,5 +1,6 @@
 """The bases of the aeon estimators of collections."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from aeon.regression import BaseRegressor
 from aeon.transformations.collection import BaseCollectionTransformer
 
 from sktime_snp._adapters.calls import ClassifierCalls, ClustererCalls, RegressorCalls, check_labels
-from sktime_snp._adapters.pandas.frames import numbers, split_long
+from sktime_snp._adapters.groups import grouped
+from sktime_snp._adapters.pandas.frames import in_order, numbers, split_long
 from sktime_snp._core.collection.cases import Cases
 from sktime_snp._models.collection.pipeline import Unsupervised
 from sktime_snp._utils.parallel import count_threads
@@ -24,21 +26,31 @@ TAGS = {
 }
 
 
+def _channel_rows(case: Any, names: list[Any]) -> np.ndarray:
+    if not isinstance(case, pd.DataFrame):
+        return np.atleast_2d(case)
+    return numbers(case if case.index.tolist() == names else in_order(case.T, names).T)
+
+
 class AeonCollectionAdapter:
     """Leaves the checks to `Cases`, which names the case at fault and copies no whole array."""
 
     n_jobs: int | None
+    is_fitted: bool
+    _check_is_fitted: Callable[[], None]
 
     def _preprocess_collection(self, X: Any, store_metadata: bool = True) -> Cases:
+        is_long = isinstance(X, pd.DataFrame) and X.index.nlevels > 1
+        if not self.is_fitted:  # a fit begins with a reset
+            first = X[0].T if isinstance(X, list) and X and isinstance(X[0], pd.DataFrame) else None
+            self._channel_names = list(getattr(X if is_long else first, "columns", []))
+        names = getattr(self, "_channel_names", [])  # format 1 kept none
         if isinstance(X, list):
-            X = [
-                numbers(case) if isinstance(case, pd.DataFrame) else np.atleast_2d(case)
-                for case in X
-            ]
+            X = [_channel_rows(case, names) for case in X]
         elif isinstance(X, np.ndarray) and X.ndim == 2:
             X = X[:, None]
         elif isinstance(X, pd.DataFrame):
-            X = split_long(X) if X.index.nlevels == 2 else numbers(X)[:, None]
+            X = split_long(in_order(X, names)) if is_long else numbers(X)[:, None]
         elif not isinstance(X, np.ndarray) or X.ndim != 3:
             raise TypeError(
                 "X must be a (case, channel, time) array, a (case, time) array, a list of cases "
@@ -63,6 +75,10 @@ class AeonCollectionAdapter:
     def _cases(self, X: Any, fitting: bool = False) -> Cases:
         return X if isinstance(X, Cases) else self._preprocess_collection(X, store_metadata=False)
 
+    def _read(self, X: Any) -> Cases:
+        self._check_is_fitted()
+        return self._cases(X)
+
     @property
     def _n_jobs(self) -> int:
         return count_threads(self.n_jobs)
@@ -77,6 +93,21 @@ class AeonClassifier(AeonCollectionAdapter, ClassifierCalls, BaseClassifier):
         for name in ("_fit_predict", "_fit_predict_proba"):
             setattr(cls, name, getattr(cls, name))
 
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Any:
+        """Fit to the cases `X` and labels `y`. Cases of one of `groups` are held out together."""
+        with grouped(groups):
+            return super().fit(X, y)
+
+    def fit_predict(self, X: Any, y: Any, groups: Any = None, **kwargs: Any) -> np.ndarray:
+        """Fit, and predict each case out of sample, without its group."""
+        with grouped(groups):
+            return super().fit_predict(X, y, **kwargs)
+
+    def fit_predict_proba(self, X: Any, y: Any, groups: Any = None, **kwargs: Any) -> np.ndarray:
+        """Fit, and give each case's probabilities out of sample, without its group."""
+        with grouped(groups):
+            return super().fit_predict_proba(X, y, **kwargs)
+
     def _check_y(self, y: Any, *args: Any, **kwargs: Any) -> np.ndarray:
         check_labels(y)
         return super()._check_y(y, *args, **kwargs)
@@ -84,6 +115,16 @@ class AeonClassifier(AeonCollectionAdapter, ClassifierCalls, BaseClassifier):
 
 class AeonRegressor(AeonCollectionAdapter, RegressorCalls, BaseRegressor):
     _tags = dict(TAGS)
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Any:
+        """Fit to the cases `X` and targets `y`. Cases of one of `groups` are held out together."""
+        with grouped(groups):
+            return super().fit(X, y)
+
+    def fit_predict(self, X: Any, y: Any, groups: Any = None) -> np.ndarray:
+        """Fit, and predict each case out of sample, without its group."""
+        with grouped(groups):
+            return super().fit_predict(X, y)
 
     def _check_y(self, y: Any, n_cases: int) -> np.ndarray:
         # aeon's own check refuses a target that has only one or two whole-number values.

@@ -1,14 +1,32 @@
 """Cases, as (channel, time) arrays, from the pandas forms of a collection."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 
 def split_long(frame: pd.DataFrame) -> list[np.ndarray]:
-    """From a (case, time) index. Cases keep the order in which they appear, which is that of y."""
-    case_of_row = pd.factorize(frame.index.get_level_values(0))[0]
-    values = numbers(frame)[np.argsort(case_of_row, kind="stable")]
+    """From an index whose last level is time. Cases come in order of appearance, as y does."""
+    case_of_row = pd.factorize(frame.index.droplevel(-1))[0]
+    times = frame.index.get_level_values(-1)
+    # Text has no order of time: "t10" sorts before "t2".
+    is_text = times.inferred_type in ("string", "mixed", "mixed-integer")
+    steps = np.arange(len(frame)) if is_text else pd.factorize(times, sort=True)[0]
+    values = numbers(frame)[np.lexsort((steps, case_of_row))]
     return np.split(values.T, np.cumsum(np.bincount(case_of_row))[:-1], axis=1)
+
+
+def in_order(frame: pd.DataFrame, names: list[Any]) -> pd.DataFrame:
+    """Match the columns to the channels `names`: by name if all are known, or else by position."""
+    columns = frame.columns.tolist()
+    if columns == names or len(columns) != len(names):
+        return frame
+    if set(columns) == set(names) and len(set(names)) == len(names):
+        return frame[names]
+    if any(column != name and column in names for column, name in zip(columns, names, strict=True)):
+        raise ValueError(f"X has the channels {columns}, but the model was fitted on {names}.")
+    return frame
 
 
 def numbers(data: pd.DataFrame | pd.Series) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sktime.base import BaseEstimator
 
-from sktime_snp._adapters.pandas.frames import numbers, split_long, stack_cells
+from sktime_snp._adapters.pandas.frames import in_order, numbers, split_long, stack_cells
 from sktime_snp._core.collection.cases import Cases
 
 TAGS = {
@@ -32,13 +32,21 @@ def read_panel(estimator: BaseEstimator, X: Any, fitting: bool = False) -> Cases
         return Cases(X)
     if isinstance(X, list):
         names = estimator._channel_names or list(X[0].columns)
-        return Cases([numbers(_in_order(frame, names)).T for frame in X])
-    X = _in_order(X, estimator._channel_names)
+        return Cases([numbers(in_order(frame, names)).T for frame in X])
+    X = in_order(X, estimator._channel_names)
     is_nested = X.index.nlevels == 1
     return Cases([stack_cells(row) for row in X.to_numpy()] if is_nested else split_long(X))
 
 
-def _in_order(frame: pd.DataFrame, names: list[Any]) -> pd.DataFrame:
-    """Channels that have the names seen in `fit` are matched by name, and others by position."""
-    columns = frame.columns.tolist()
-    return frame[names] if columns != names and set(columns) == set(names) else frame
+def read_users_panel(estimator: BaseEstimator, X: Any) -> Cases:
+    """For our own methods, whose `X` sktime has not converted."""
+    estimator.check_is_fitted()
+    if isinstance(X, np.ndarray):
+        return Cases(X[:, None] if X.ndim == 2 else X)
+    if isinstance(X, pd.DataFrame) and X.index.nlevels == 1 and not np.ndim(X.iloc[0, 0]):
+        return Cases(numbers(X)[:, None])
+    if not isinstance(X, pd.DataFrame | list):
+        raise TypeError(f"X must be a collection of series, got {type(X).__name__}.")
+    if isinstance(X, list) and not (X and all(isinstance(case, pd.DataFrame) for case in X)):
+        raise TypeError("A list must hold a (time, channel) DataFrame for each case.")
+    return read_panel(estimator, X)

@@ -7,11 +7,14 @@ from sktime.transformations.base import BaseTransformer
 
 from sktime_snp._adapters.sktime.base import SktimeAdapter
 from sktime_snp._adapters.sktime.collection import TAGS, read_panel
+from sktime_snp._models.collection.multisnp import MultiSNP
 from sktime_snp._models.collection.pipeline import Unsupervised
 
 
 class SktimeTransformer(SktimeAdapter, Unsupervised, BaseTransformer):
     _tags = TAGS | {
+        # A hierarchy is one collection. sktime would fit each of its parts on its own.
+        "X_inner_mtype": [*TAGS["X_inner_mtype"], "pd_multiindex_hier"],
         "scitype:transform-input": "Series",
         "scitype:transform-output": "Primitives",
         "scitype:instancewise": False,
@@ -27,6 +30,9 @@ class SktimeTransformer(SktimeAdapter, Unsupervised, BaseTransformer):
         return self
 
     def _transform(self, X: Any, y: Any = None) -> pd.DataFrame:
-        index = X.index.unique(0) if isinstance(X, pd.DataFrame) else None
+        index = None
+        if isinstance(X, pd.DataFrame):
+            index = (X.index.droplevel(-1) if X.index.nlevels > 1 else X.index).unique()
         features = self.model_.transform(self._cases(X), self.n_jobs)
-        return pd.DataFrame(features, index=index, copy=False)
+        names = self.get_feature_names_out() if isinstance(self, MultiSNP) else None
+        return pd.DataFrame(features, index=index, columns=names, copy=False)

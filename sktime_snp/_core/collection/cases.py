@@ -1,15 +1,14 @@
 """The one inner form of a collection of series."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from sktime_snp._utils.compiled import kernel
-
 #: Values converted at a time, so that a memory-mapped array is never copied whole.
 CHUNK_VALUES = 2**21
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +27,15 @@ class Packed:
     @property
     def lengths(self) -> np.ndarray:
         return np.diff(self.bounds)
+
+    def hashes(self) -> np.ndarray:
+        """A 64-bit hash of each case."""
+        values = self.values + 0.0  # turns -0.0 into 0.0
+        digests = (
+            hashlib.sha256(values[:, start:stop].tobytes()).digest()[:8]
+            for start, stop in pairwise(self.bounds.tolist())
+        )
+        return np.frombuffer(b"".join(digests), "<i8")
 
     def backwards(self) -> "Packed":
         """The same cases, each from its last step to its first."""
@@ -64,9 +72,7 @@ class Cases:
         self.has_gaps = False
         observed = np.empty_like(self.lengths)
         for rows in self.chunks(np.arange(len(X))):
-            packed = self.pack(rows)
-            observed[rows] = _survey(packed.values, packed.bounds, self.low, self.high)
-            self.has_gaps = self.has_gaps or bool(np.isnan(packed.values.min()))
+            observed[rows] = self._survey(self.pack(rows))
         if observed.min() < 0:
             raise ValueError(f"Case {observed.argmin()} of X has an infinite value.")
         if observed.min() == 0:
@@ -80,14 +86,22 @@ class Cases:
         """The cases at `rows`, as views of the same data."""
         return Cases([self._X[row] for row in rows])
 
-    def distinct(self, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The rows that first show each (case, target), and each row's place among them."""
-        chunks = map(self.pack, self.chunks(np.arange(len(self))))
-        hashes = np.concatenate([_hashes(chunk.values, chunk.bounds) for chunk in chunks])
-        # Adding zero turns -0.0 into 0.0.
-        keys = hashes * _MULTIPLIER + (y + 0.0).view(np.uint64)
-        _, first, group = np.unique(keys, return_index=True, return_inverse=True)
-        return np.unique(first[group], return_inverse=True)
+    def hashes(self) -> np.ndarray:
+        """Equal for copies of a case."""
+        chunks = self.chunks(np.arange(len(self)))
+        return np.concatenate([self.pack(chunk).hashes() for chunk in chunks])
+
+    def _survey(self, packed: Packed) -> np.ndarray:
+        """Each case's length without padding, or -1 if it has an infinity. Notes the extremes."""
+        values, starts = packed.values, packed.bounds[:-1]
+        self.low = np.fmin(self.low, np.fmin.reduce(values, axis=1))
+        self.high = np.fmax(self.high, np.fmax.reduce(values, axis=1))
+        if np.isfinite(values).all():
+            return packed.lengths
+        self.has_gaps = True
+        stops = np.arange(1, values.shape[1] + 1) * ~np.isnan(values).all(axis=0)
+        lengths = np.maximum(np.maximum.reduceat(stops, starts) - starts, 0)
+        return np.where(np.logical_or.reduceat(np.isinf(values).any(axis=0), starts), -1, lengths)
 
     def _stored_lengths(self) -> np.ndarray:
         shapes = [self._X.shape[1:]] if isinstance(self._X, np.ndarray) else map(np.shape, self._X)
@@ -114,15 +128,12 @@ class Cases:
         lengths = self.lengths[rows]
         bounds = np.concatenate([[0], np.cumsum(lengths)])
         values = np.empty((self.n_channels, bounds[-1]))
-        try:
-            if isinstance(self._X, np.ndarray) and lengths.min() == lengths.max():
-                block = self._X[rows, :, : lengths[0]]
-                _copy_real(values.reshape(self.n_channels, len(rows), -1).swapaxes(0, 1), block)
-            else:
-                for row, start, stop in zip(rows, bounds[:-1], bounds[1:], strict=True):
-                    _copy_real(values[:, start:stop], self._X[row][:, : stop - start])
-        except (TypeError, ValueError) as error:
-            raise ValueError(f"X must hold real numbers: {error}") from error
+        if isinstance(self._X, np.ndarray) and lengths.min() == lengths.max():
+            block = self._X[rows, :, : lengths[0]]
+            copy_real(values.reshape(self.n_channels, len(rows), -1).swapaxes(0, 1), block)
+        else:
+            for row, start, stop in zip(rows, bounds[:-1], bounds[1:], strict=True):
+                copy_real(values[:, start:stop], self._X[row][:, : stop - start])
         return Packed(values, bounds)
 
 
@@ -133,44 +144,13 @@ def sample_rows(n_cases: int, size: int, rng: np.random.Generator) -> np.ndarray
     return np.sort(rng.choice(n_cases, size, replace=False))
 
 
-def _copy_real(target: np.ndarray, source: np.ndarray) -> None:
-    if source.dtype.kind in "cmM":
-        raise TypeError(f"its type is {source.dtype}")
-    target[...] = source
+def copy_real(target: np.ndarray, source: np.ndarray) -> None:
+    """Copy a user's values, with NaN for masked ones."""
+    try:
+        if source.dtype.kind in "cmM":
+            raise TypeError(f"its type is {source.dtype}")
+        target[...] = source
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"X must hold real numbers: {error}") from error
     if np.ma.is_masked(source):
         target[np.ma.getmaskarray(source)] = np.nan
-
-
-@kernel
-def _hashes(values: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """A 64-bit hash of each case."""
-    bits, hashes = values.view(np.uint64), np.ones(len(bounds) - 1, np.uint64)
-    for case in range(len(hashes)):
-        mixed = hashes[case]
-        for channel in range(len(bits)):
-            for word in bits[channel, bounds[case] : bounds[case + 1]]:
-                mixed = (mixed ^ word ^ (word >> np.uint64(32))) * _MULTIPLIER
-                mixed ^= mixed >> np.uint64(29)
-        hashes[case] = mixed
-    return hashes
-
-
-@kernel
-def _survey(
-    values: np.ndarray, bounds: np.ndarray, low: np.ndarray, high: np.ndarray
-) -> np.ndarray:
-    """Each case's length without padding, or -1 if it has an infinity. Widens `low` and `high`."""
-    lengths = np.zeros(len(bounds) - 1, np.int64)
-    for channel in range(len(values)):
-        least, most = low[channel], high[channel]
-        for case in range(len(lengths)):
-            series = values[channel, bounds[case] : bounds[case + 1]]
-            length, infinite = 0, lengths[case] < 0
-            for t in range(len(series)):
-                value = series[t]
-                if not np.isnan(value):
-                    length, least, most = t + 1, min(least, value), max(most, value)
-                    infinite |= np.isinf(value)
-            lengths[case] = -1 if infinite else max(lengths[case], length)
-        low[channel], high[channel] = least, most
-    return lengths

@@ -10,18 +10,11 @@ from sktime_snp._utils.saving import State, saved_as
 
 #: Statistics come from about this many steps of the training cases.
 SAMPLE_STEPS = 2**16
-#: The fraction of each tail that cannot move the statistics.
-TAIL = 0.01
-#: Past the first, in standard deviations, values grow as a logarithm; past the second, not at all.
-#: A wild value then does little harm, and a real spike still shows its height.
-LINEAR_RANGE, FULL_RANGE = 6.0, 1e4
-#: Past the first a value is a spike. Past the second it is a fault, unless the training data
-#: climbs that far through spikes, as a heavy tail does.
-SPIKE, FAULT = 30.0, 1000.0
-#: A fault is outnumbered by ordinary values within this many steps.
-NEARBY = 3
-#: Spikes in this fraction of the cases are the signal, and set the channel's scale.
-RECURRING = 0.9
+#: The fractions of the values, and of the cases, in each tail that cannot spoil the statistics.
+TAIL, CASE_TAIL = 0.01, 0.1
+#: Past this many standard deviations, values grow as a logarithm. A wild value then does little
+#: harm, and a real spike still shows its height.
+LINEAR_RANGE = 6.0
 
 
 @saved_as("scaler")
@@ -31,13 +24,16 @@ class Scaler:
 
     centre: np.ndarray
     gain: np.ndarray
-    #: Scaled values beyond this are read as gaps.
-    fault: np.ndarray
-    limits: tuple[float, float, int] = LINEAR_RANGE, FULL_RANGE, NEARBY
+    #: Scaled values are compressed beyond the first, and stop growing at the second.
+    limits: tuple[float, float] = LINEAR_RANGE, 1e300
+    #: Only in models from format 1, which read lone scaled values beyond it as gaps.
+    fault: np.ndarray | None = None
+    #: From `channel_relevance`, if the fit had targets.
+    relevance: np.ndarray | None = None
 
     @classmethod
     def _migrate(cls, state: State, version: int) -> State:
-        return state | {"limits": (6.0, 1e4, 3)}
+        return state | {"limits": (6.0, 1e4)}
 
     @classmethod
     def fit(cls, cases: Cases, rng: np.random.Generator) -> "Scaler":
@@ -45,103 +41,88 @@ class Scaler:
         # Scattered rather than evenly spaced, in case the classes take turns.
         rows = sample_rows(len(cases), max(int(steps / cases.lengths.mean()), 32), rng)
         sample = np.hstack([cases.pack(chunk).values for chunk in cases.chunks(rows)])
-        centre, gain = _statistics(np.sort(sample), cases.low, cases.high)
-        fault = np.full(cases.n_channels, FAULT)
         starts = np.cumsum(cases.lengths[rows]) - cases.lengths[rows]
-        for channel in np.flatnonzero(cases.high - cases.low > SPIKE / np.maximum(gain, 1e-300)):
-            sizes = np.abs(sample[channel] - centre[channel]) * gain[channel]
-            sizes[~(sizes < FAULT)] = 0
-            peaks = np.maximum.reduceat(sizes, starts)
-            if peaks.max() > SPIKE:
-                fault[channel] = np.inf
-            if (usual_peak := np.quantile(peaks, 1 - RECURRING)) > SPIKE:
-                gain[channel] *= LINEAR_RANGE / 2 / usual_peak
-        return cls(centre, gain, fault)
+        lows, highs = (extreme.reduceat(sample, starts, axis=1) for extreme in (np.fmin, np.fmax))
+        channels = zip(sample, lows, highs, cases.low, cases.high, strict=True)
+        centre, scale = np.array([_centre_and_scale(*channel) for channel in channels]).T.copy()
+        return cls(centre, 1 / scale)
+
+    @property
+    def fractions(self) -> np.ndarray:
+        """Each channel's fraction of an encoder's inputs. One that never varies needs none."""
+        weights = (self.gain > 0) * (1.0 if self.relevance is None else self.relevance) + 1e-12
+        return weights / weights.sum()
 
     def check(self, cases: Cases) -> None:
-        if cases.n_channels != len(self.centre):
+        self.check_channels(cases.n_channels)
+
+    def check_channels(self, count: int) -> None:
+        if count != len(self.centre):
             raise ValueError(
-                f"X has {cases.n_channels} channels, but the model was fitted on "
-                f"{len(self.centre)}."
+                f"X has {count} channels, but the model was fitted on {len(self.centre)}."
             )
 
     def __call__(self, raw: Packed) -> Packed:
         """Scaled float32 values with no NaN: gaps are bridged, and a missing channel is zero."""
-        values = _scale(raw.values, raw.bounds, self.centre, self.gain, self.fault, self.limits)
-        return Packed(values, raw.bounds)
+        linear, largest = self.limits
+        with np.errstate(over="ignore", invalid="ignore"):
+            values = (raw.values - self.centre[:, None]) * self.gain[:, None]
+        if self.fault is not None:
+            _blank_faults(values, raw.bounds, self.fault)
+        is_far = np.abs(values) > linear
+        beyond = np.minimum(np.abs(values[is_far]), largest) - linear
+        values[is_far] = np.copysign(linear + 2 * np.log1p(beyond / 2), values[is_far])
+        scaled = values.astype(np.float32)
+        if np.isnan(scaled.min()):
+            _bridge(scaled, raw.bounds)
+        return Packed(scaled, raw.bounds)
+
+
+def _centre_and_scale(
+    values: np.ndarray, lows: np.ndarray, highs: np.ndarray, least: float, most: float
+) -> tuple[float, float]:
+    """From one channel's sample, each sampled case's extremes, and the extremes of all cases."""
+    values, lows, highs = (np.sort(each[~np.isnan(each)]) for each in (values, lows, highs))
+    if not least < most:  # constant, or never observed
+        return least if least == most else 0.0, np.inf
+    if len(values) == 0:
+        return least, most - least
+    tail = min(int(np.ceil(TAIL * len(values))), len(values) // 8)
+    low, median, high = values[[tail, len(values) // 2, -1 - tail]]
+    # A dead case may be more than `TAIL` of the values, so the ordinary cases bound them too.
+    outer = min(int(np.ceil(CASE_TAIL * len(lows))), (len(lows) - 1) // 2)
+    bottom, top = lows[outer], highs[-1 - outer]
+    low, high = max(low, bottom - (top - bottom)), min(high, top + (top - bottom))
+    if high - low > 1e-12 * abs(median):
+        kept = (np.clip(values, low, high) - median) / (high - low)  # squares must not overflow
+        return median + (high - low) * kept.mean(), (high - low) * kept.std()
+    # A channel of rare events is flat once winsorised. Its usual event gets a moderate size.
+    events = np.abs(np.r_[lows, highs] - median)
+    events = np.sort(events[events > 1e-12 * abs(median)])
+    usual = events[(len(events) - 1) // 2] if len(events) else most - least
+    return median, usual / LINEAR_RANGE if usual > 1e-12 * abs(median) else np.inf
+
+
+def _blank_faults(values: np.ndarray, bounds: np.ndarray, fault: np.ndarray) -> None:
+    """Format 1's rule: a far value is a gap, unless most within 3 steps are about as far."""
+    sizes = np.abs(values)
+    for channel, t in np.argwhere(sizes > fault[:, None]):
+        case = np.searchsorted(bounds, t, side="right") - 1
+        nearby = sizes[channel, max(t - 3, bounds[case]) : min(t + 4, bounds[case + 1])]
+        if np.mean(nearby > sizes[channel, t] / 10) <= 0.5:
+            values[channel, t] = np.nan
 
 
 @kernel
-def _statistics(
-    ordered: np.ndarray, low: np.ndarray, high: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    centre, gain = np.zeros(len(ordered)), np.zeros(len(ordered))
-    for channel in range(len(ordered)):
-        if low[channel] > high[channel]:
-            continue
-        values = ordered[channel, : len(ordered[channel]) - np.isnan(ordered[channel]).sum()]
-        if len(values) == 0:
-            values = low[channel : channel + 1]
-        tail = min(int(np.ceil(TAIL * len(values))), len(values) // 8)
-        kept = np.minimum(np.maximum(values, values[tail]), values[-1 - tail])
-        median = kept[len(kept) // 2]
-        centre[channel] = median + (kept - median).mean()
-        # A channel of rare events is flat once winsorised, and may be flat in the whole sample.
-        for scale in (kept.std(), values.std(), high[channel] - low[channel]):
-            if scale > 1e-12 * abs(median) and low[channel] < high[channel]:
-                gain[channel] = 1 / scale
-                break
-    return centre, gain
-
-
-@kernel
-def _scale(
-    raw: np.ndarray,
-    bounds: np.ndarray,
-    centre: np.ndarray,
-    gain: np.ndarray,
-    fault: np.ndarray,
-    limits: tuple[float, float, int],
-) -> np.ndarray:
-    linear_range, full_range, radius = limits
-    scaled = np.empty(raw.shape, np.float32)
-    for channel in range(len(raw)):
-        gaps = False
-        for t in range(raw.shape[1]):
-            value = (raw[channel, t] - centre[channel]) * gain[channel]
-            if abs(value) > fault[channel] and not _is_new_level(
-                raw[channel], bounds, t, centre[channel], radius
-            ):
-                value = np.nan
-            elif abs(value) > linear_range:
-                beyond = min(abs(value), full_range) - linear_range
-                value = np.copysign(linear_range + 2 * np.log1p(beyond / 2), value)
-            scaled[channel, t] = value
-            gaps |= np.isnan(value)
-        if gaps:
-            for case in range(len(bounds) - 1):
-                _bridge(scaled[channel, bounds[case] : bounds[case + 1]])
-    return scaled
-
-
-@kernel
-def _is_new_level(
-    values: np.ndarray, bounds: np.ndarray, t: int, centre: float, radius: int
-) -> bool:
-    """Whether most of its case's nearby values are as far out: a new level, not a fault."""
-    case = np.searchsorted(bounds, t, side="right") - 1
-    nearby = values[max(t - radius, bounds[case]) : min(t + radius + 1, bounds[case + 1])]
-    return 2 * np.sum(np.abs(nearby - centre) > abs(values[t] - centre) / 10) > len(nearby)
-
-
-@kernel
-def _bridge(series: np.ndarray) -> None:
-    """Interpolate gaps linearly, and hold the nearest value at either end."""
-    last = -1
-    for t in range(len(series)):
-        if not np.isnan(series[t]):
-            start = series[last] if last >= 0 else series[t]
-            for gap in range(last + 1, t):
-                series[gap] = start + (series[t] - start) * (gap - last) / (t - last)
-            last = t
-    series[last + 1 :] = series[last] if last >= 0 else 0
+def _bridge(values: np.ndarray, bounds: np.ndarray) -> None:
+    """Interpolate each case's gaps linearly, and hold the nearest value at either end."""
+    for channel in range(len(values)):
+        for case in range(len(bounds) - 1):
+            series, last = values[channel, bounds[case] : bounds[case + 1]], -1
+            for t in range(len(series)):
+                if not np.isnan(series[t]):
+                    start = series[last] if last >= 0 else series[t]
+                    for gap in range(last + 1, t):
+                        series[gap] = start + (series[t] - start) * (gap - last) / (t - last)
+                    last = t
+            series[last + 1 :] = series[last] if last >= 0 else 0

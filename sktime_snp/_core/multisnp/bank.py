@@ -7,38 +7,45 @@ import numpy as np
 
 from sktime_snp._core.collection.cases import Cases, Packed
 from sktime_snp._core.collection.scaling import Scaler
-from sktime_snp._core.multisnp import kernel as bank_kernel
+from sktime_snp._core.multisnp.input_filters import CHANNEL, FLOOR, GAIN, group_inputs
 from sktime_snp._core.multisnp.kernel import (
     ALPHA,
     BETA,
     BIAS,
+    BLOCK,
     GROUP_FEATURES,
     N_STATISTICS,
+    STATISTICS,
     THRESHOLDS,
+    TOTALS,
     UNITS,
     WIN,
     W,
-    group_inputs,
-    group_states,
-    set_levels,
+    encode,
+    sweep,
 )
 from sktime_snp._utils import rules
 from sktime_snp._utils.saving import State, saved_as
-from sktime_snp._utils.simd import LANES
+from sktime_snp._utils.simd import LANES, aligned_zeros
 
 FEATURE_COUNT = rules.whole(1, 2**20)
-#: Levels come from about this many steps of the training cases.
-SAMPLE_STEPS = 2**13
-#: A group takes at most this many channels.
+#: Levels and thresholds come from about this many steps of the training cases.
+SAMPLE_STEPS = 2**12
+#: A group takes at most this many channels, unless some would then be left out.
 MAX_CHANNELS = 6
 #: The longest delay is the typical length over this.
 DELAYS_IN_LENGTH = 6
-#: Thresholds are states reached in this many cases.
-THRESHOLD_CASES = 4
+#: With a delay d, steps t, t + d, t + 2d, ... form a chain that meets no other. A slow group runs
+#: at least this many of its chains, by its kind of filters, and skips the rest.
+CHAINS = 8, 8, 4
+#: Thresholds are states reached in this many stretches of the sample, of this many steps each.
+STRETCHES, STRETCH_STEPS = 8, 64
+#: Gain control amplifies by at most the inverse of this fraction of an input's root mean square.
+GAIN_FLOOR = 0.1
 #: Steps of one group in one compiled call, which Ctrl-C cannot interrupt.
 CALL_STEPS = 2**22
-#: Steps of one group in a chunk: about 2 ms of work.
-CHUNK_STEPS = 2**16
+#: Steps of one group in a chunk: a few milliseconds of work.
+CHUNK_STEPS = 2**17
 STD_FLOOR = 0.3
 
 
@@ -48,12 +55,14 @@ class Bank:
     """Groups of 16 reservoirs. Those of a group share a delay, a direction and input filters."""
 
     delays: np.ndarray
+    #: A group runs at every `stride`-th step. Its delay is a multiple of that.
+    strides: np.ndarray
     backwards: np.ndarray
     #: Group g has the rows filter_bounds[g]:filter_bounds[g + 1] of `filters`, `levels` and `Win`.
     filter_bounds: np.ndarray
     filters: np.ndarray
     levels: np.ndarray
-    #: (group, parameter, reservoir), laid out as `bank_kernel` says.
+    #: (group, parameter, reservoir), laid out as `kernel.py` says.
     recurrent: np.ndarray
     #: (filter, neuron, reservoir)
     Win: np.ndarray
@@ -64,24 +73,27 @@ class Bank:
     @classmethod
     def _migrate(cls, state: State, version: int) -> State:
         state["filter_bounds"], state["filters"] = state.pop("view_bounds"), state.pop("recipes")
-        return state
+        return state | {"strides": np.ones_like(state["delays"])}
 
     @classmethod
     def fit(cls, cases: Cases, scaler: Scaler, n_features: int, rng: np.random.Generator) -> "Bank":
-        """Draw a bank whose delays, levels and thresholds suit the training `cases`."""
+        """Draw a bank that suits the training `cases`, and deal it their channels."""
         n_groups, length = count_groups(n_features), cases.lengths.mean()
-        count = min(len(cases), int(np.clip(SAMPLE_STEPS / length, THRESHOLD_CASES, 64)))
+        count = min(len(cases), int(np.clip(SAMPLE_STEPS / length, 4, 64)))
         sample = scaler(cases.pack(rng.choice(len(cases), count, replace=False)))
         delays = np.geomspace(1, max(length / DELAYS_IN_LENGTH, 1), n_groups).astype(np.int64)
+        strides = np.maximum(delays // np.resize(CHAINS, n_groups), 1)
+        delays -= delays % strides
         filters = [
-            _filters(group, delay, _choose_channels(len(sample.values), rng))
-            for group, delay in enumerate(delays.tolist())
+            _filters(group, int(delays[group]), int(strides[group]), channels)
+            for group, channels in enumerate(_deal_channels(scaler.fractions, n_groups, rng))
         ]
         counts = np.array([len(rows) for rows in filters])
         scaling = np.exp(rng.uniform(np.log(0.2), np.log(2), (n_groups, 1, LANES)))
         scaling = np.repeat(scaling / np.sqrt(counts)[:, None, None], counts, axis=0)
         bank = cls(
             delays,
+            strides,
             np.arange(n_groups) % 2 == 1,
             np.concatenate([[0], np.cumsum(counts)]),
             np.concatenate(filters, dtype=np.int64),
@@ -89,35 +101,61 @@ class Bank:
             _draw_recurrent(n_groups, rng),
             (scaling * rng.standard_normal((counts.sum(), UNITS, LANES))).astype(np.float32),
         )
-        for group in range(n_groups):
-            bank._calibrate(group, sample, rng)
+        bank._calibrate(sample, rng)
         return bank
 
     def _filters_of(self, group: int) -> slice:
         return slice(self.filter_bounds[group], self.filter_bounds[group + 1])
 
-    def _calibrate(self, group: int, sample: Packed, rng: np.random.Generator) -> None:
-        """Scale the group's inputs, and put its thresholds where its states really go."""
-        rows, backwards = self._filters_of(group), self.backwards[group]
-        set_levels(sample.values, sample.bounds, backwards, self.filters[rows], self.levels[rows])
-        cases = rng.integers(len(sample), size=THRESHOLD_CASES)
-        states = np.concatenate([self.states(sample[case], group) for case in cases])
-        shape = (2, UNITS, LANES)
-        picked = np.take_along_axis(states, rng.integers(len(states), size=shape), axis=0)
+    def _calibrate(self, sample: Packed, rng: np.random.Generator) -> None:
+        """Give each input unit size, and put the thresholds where the states really go."""
+        groups, kept = range(len(self.delays)), -(-sample.lengths // self.strides[:, None])
+        starts = np.cumsum(kept, axis=1) - kept
+        for column in (FLOOR, GAIN):
+            powers, stretches = [], []
+            for group in groups:
+                inputs = self.inputs(sample, group)
+                powers.append(np.add.reduceat(inputs * inputs, starts[group], axis=1) / kept[group])
+                firsts = rng.integers(inputs.shape[1], size=(STRETCHES, 1))
+                stretches.append(inputs.take(firsts + np.arange(STRETCH_STEPS), 1, mode="wrap"))
+            size = _typical_size(np.concatenate(powers))
+            self.levels[:, column] = GAIN_FLOOR * size if column == FLOOR else 1 / size
+        shape = len(groups), 2, UNITS * LANES
+        picks = rng.integers(STRETCHES * STRETCH_STEPS, size=shape) * shape[2] + np.arange(shape[2])
         # Never exactly on a state that a flat stretch repeats, where rounding would decide.
-        picked += 1e-4 * rng.standard_normal(shape, np.float32)
-        self.recurrent[group, THRESHOLDS:W] = picked.reshape(-1, LANES)
+        thresholds = 1e-4 * rng.standard_normal(shape, np.float32)
+        for group, inputs in enumerate(stretches):
+            gains = self.levels[self._filters_of(group), GAIN, None]
+            states = self.states(inputs.reshape(len(inputs), -1) * gains, group)
+            thresholds[group] += states.take(picks[group])
+        self.recurrent[:, THRESHOLDS:W] = thresholds.reshape(len(groups), -1, LANES)
 
-    def inputs(self, series: np.ndarray, group: int) -> np.ndarray:
-        """The inputs (filter, time) of `group` from one scaled series, in its direction of time."""
-        rows = self._filters_of(group)
-        return group_inputs(series, self.backwards[group], self.filters[rows], self.levels[rows])
+    def inputs(self, series: Packed, group: int) -> np.ndarray:
+        """The inputs (filter, step) of `group` from scaled cases, in its direction of time."""
+        rows, stride, lengths = self._filters_of(group), self.strides[group], series.lengths
+        out = np.empty((rows.stop - rows.start, -(-lengths // stride).sum()), np.float32)
+        settings = self.backwards[group], stride, self.filters[rows], self.levels[rows]
+        group_inputs(series.values, series.bounds, *settings, *_filter_space(lengths.max()), out)
+        return out
 
-    def states(self, series: np.ndarray, group: int) -> np.ndarray:
-        """The states (time, neuron, reservoir) of `group`, in its own direction of time."""
-        Win = self.Win[self._filters_of(group)].reshape(-1, LANES)
+    def states(self, inputs: np.ndarray, group: int) -> np.ndarray:
+        """The states (step, neuron, reservoir) that `inputs` evoke in `group`."""
+        Win, length = self.Win[self._filters_of(group)].reshape(-1, LANES), inputs.shape[1]
         weights = np.concatenate([self.recurrent[group], Win])
-        return group_states(self.inputs(series, group), self.delays[group], weights)
+        delay = min(self.delays[group] // self.strides[group], length)
+        ring = aligned_zeros((length + delay) * UNITS)
+        sweep(inputs, 0, 0, length, delay, weights, ring, aligned_zeros(UNITS))
+        return ring[: length * UNITS].reshape(length, UNITS, LANES)
+
+    def feature_names(self, channels: list[str]) -> list[str]:
+        """Such as "x+y__delay4_backward_group7_rate_neuron35"."""
+        names = []
+        for group, delay in enumerate(self.delays):
+            taken = np.unique(self.filters[self._filters_of(group), CHANNEL])
+            direction = "backward" if self.backwards[group] else "forward"
+            stem = f"{'+'.join(channels[c] for c in taken)}__delay{delay}_{direction}_group{group}"
+            names += [f"{stem}_{s}_neuron{i}" for s in STATISTICS for i in range(UNITS * LANES)]
+        return names
 
     @property
     def n_features(self) -> int:
@@ -134,14 +172,19 @@ class Bank:
 
     def __call__(self, series: Packed, training: bool = False) -> np.ndarray:
         """Spike statistics, ordered by group, statistic, neuron and reservoir."""
-        n_groups = len(self.delays)
+        n_groups, longest = len(self.delays), series.lengths.max()
         out = np.empty((len(series), n_groups, GROUP_FEATURES), np.float32)
         # A loaded array may be read-only, which Numba would compile for separately.
-        arrays = [np.require(getattr(self, f.name), requirements=["C", "W"]) for f in fields(self)]
+        bank = tuple(np.require(getattr(self, f.name), None, ["C", "W"]) for f in fields(self))
+        n_inputs = np.diff(self.filter_bounds).max()
+        slots = min((self.delays // self.strides).max(), longest) + 2 * BLOCK
+        vectors = slots * UNITS, WIN + n_inputs * UNITS, UNITS, 2 * BLOCK, UNITS * TOTALS
+        inputs = np.empty((n_inputs, series.bounds[-1]), np.float32)
+        work = *_filter_space(longest), inputs, *map(aligned_zeros, vectors)
         step = max(1, CALL_STEPS // series.values.shape[1])
         for first in range(0, n_groups, step):
             groups = (first, min(first + step, n_groups))
-            bank_kernel.encode(series.values, series.bounds, groups, *arrays, out)
+            encode(series.values, series.bounds, groups, bank, work, out)
         return out.reshape(len(series), -1)
 
 
@@ -149,14 +192,35 @@ def count_groups(n_features: int) -> int:
     return max(1, int(n_features) // GROUP_FEATURES)
 
 
-def _choose_channels(n_channels: int, rng: np.random.Generator) -> list[int]:
-    if n_channels == 1:
-        return [0]
-    count = rng.integers(1, min(MAX_CHANNELS, n_channels) + 1)
-    return rng.choice(n_channels, count, replace=False).tolist()
+def _filter_space(longest: int) -> tuple[np.ndarray, np.ndarray]:
+    return np.empty((2, longest), np.float32), np.empty((2, longest + 1))
 
 
-def _filters(group: int, delay: int, channels: list[int]) -> list[tuple[int, ...]]:
+def _typical_size(powers: np.ndarray) -> np.ndarray:
+    """Each input's root mean square, from its mean square in each case (input, case)."""
+    # A case with a glitch counts no more than a few times the upper quartile, unless that is flat.
+    usual = np.sort(powers)[:, [3 * (powers.shape[1] - 1) // 4]]
+    capped = np.minimum(powers, np.where(usual > 1e-8, 8 * usual, np.inf))
+    # An input that is flat in the sample has only rounding errors to amplify.
+    return np.maximum(np.sqrt(capped.mean(axis=1)), 1e-4)
+
+
+def _deal_channels(fractions: np.ndarray, n_groups: int, rng: np.random.Generator) -> list[list]:
+    """Each group takes the channels that are furthest behind their fraction of the inputs."""
+    effective = round(1 / (fractions @ fractions))
+    counts = rng.integers(1, min(MAX_CHANNELS, effective) + 1, n_groups)
+    counts = np.maximum(counts, -(-effective // n_groups))
+    owed, hands = np.zeros(len(fractions)), []
+    for count in counts:
+        owed += count * fractions
+        # A jitter below one turn varies the company that a channel keeps.
+        hand = np.argsort(rng.random(len(owed)) - owed)[:count]
+        owed[hand] -= 1
+        hands.append(hand.tolist())
+    return hands
+
+
+def _filters(group: int, delay: int, stride: int, channels: list[int]) -> list[tuple[int, ...]]:
     """A third of the groups take the series or a difference; the rest add gain control."""
     width, smoothing = 8 * delay, delay // 2 + 1
     # smoothing, trend width, lag, second lag, gain width
@@ -168,7 +232,7 @@ def _filters(group: int, delay: int, channels: list[int]) -> list[tuple[int, ...
     else:
         stages = [
             (smoothing, width, 0, 0, width),
-            (smoothing, 0, max(delay // 2, 1), 0, width),
+            (smoothing, 0, max(delay // stride // 2, 1) * stride, 0, width),
             (smoothing, 0, delay, delay, width),
         ]
     return [(channel, *each) for channel in channels for each in stages]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sktime_snp._utils.compiled import kernel
+from sktime_snp._utils.compiled import inner_kernel, kernel
 
 #: The columns of a filter, applied in this order. A width or lag of 0 skips its stage.
 CHANNEL, SMOOTHING, TREND_WIDTH, LAG, SECOND_LAG, GAIN_WIDTH = range(6)
@@ -10,8 +10,8 @@ CHANNEL, SMOOTHING, TREND_WIDTH, LAG, SECOND_LAG, GAIN_WIDTH = range(6)
 FLOOR, GAIN = range(2)
 
 
-@kernel
-def running_sums(series: np.ndarray, sums: np.ndarray) -> None:
+@inner_kernel
+def _running_sums(series: np.ndarray, sums: np.ndarray) -> None:
     """``sums[t]`` is the sum of the first `t` values."""
     total = sums[0] = 0.0
     for t in range(len(series)):
@@ -19,75 +19,98 @@ def running_sums(series: np.ndarray, sums: np.ndarray) -> None:
         sums[t + 1] = total
 
 
-@kernel
-def _add_moving_mean(sums: np.ndarray, width: int, weight: float, out: np.ndarray) -> None:
-    """Add `weight` times the centred moving mean, with the end values repeated outwards."""
-    length, behind = len(out), width // 2
-    ahead, weight = width - behind, weight / width
-    first, last, total = sums[1], sums[length] - sums[length - 1], sums[length]
-    # Four straight loops, which vectorise: the window may pass neither end, either, or both.
-    inside_from, inside_to = min(behind, length), max(length - ahead, 0)
-    early, late = min(inside_from, inside_to), max(inside_from, inside_to)
-    part, upper = out[:early], sums[ahead:]
-    for t in range(len(part)):
-        part[t] += weight * (upper[t] - (t - behind) * first)
-    part = out[early:late]
-    if inside_from < inside_to:
-        upper = sums[width:]
-        for t in range(len(part)):
-            part[t] += weight * (upper[t] - sums[t])
-    else:
-        for t in range(len(part)):
-            beyond = early + t + ahead - length
-            part[t] += weight * (total + beyond * last - (early + t - behind) * first)
-    part, lower = out[late:], sums[max(late - behind, 0) :]
-    for t in range(len(part)):
-        part[t] += weight * (total + (late + t + ahead - length) * last - lower[t])
+@inner_kernel
+def _moving_mean(sums: np.ndarray, width: int, stride: int, out: np.ndarray) -> None:
+    """The centred moving mean at every `stride`-th step, with the end values repeated outwards."""
+    length, behind, weight = len(sums) - 1, width // 2, 1 / width
+    first, last = sums[1], sums[length] - sums[length - 1]
+    for j in range(len(out)):
+        start = j * stride - behind
+        stop = start + width
+        low, high = start if start > 0 else 0, stop if stop < length else length
+        inside = sums[np.uintp(high)] - sums[np.uintp(low)]
+        out[j] = weight * (inside + (low - start) * first + (stop - high) * last)
 
 
-@kernel
-def _difference(out: np.ndarray, lag: int, spare: np.ndarray) -> None:
-    for t in range(len(out)):
-        spare[t] = out[t]
-    early, late = out[:lag], out[lag:]
-    for t in range(len(early)):
-        early[t] -= spare[0]
-    for t in range(len(late)):
-        late[t] -= spare[t]
-
-
-@kernel
-def apply_filter(
+@inner_kernel
+def _apply_filter(
     series: np.ndarray,
     sums: np.ndarray,
+    stride: int,
     stages: np.ndarray,
     levels: np.ndarray,
     spare: np.ndarray,
     spare_sums: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Fill `out` from one channel and its `running_sums`. A floor of 0 skips gain control."""
-    length = len(out)
+    """Fill `out` from one channel and its running sums. A floor of 0 skips gain control."""
     if stages[SMOOTHING] > 1:
-        out[:] = 0
-        _add_moving_mean(sums, stages[SMOOTHING], 1.0, out)
+        _moving_mean(sums, stages[SMOOTHING], stride, out)
     else:
-        for t in range(length):
-            out[t] = series[t]
+        for j in range(len(out)):
+            out[j] = series[np.uintp(j * stride)]
     if stages[TREND_WIDTH]:
-        _add_moving_mean(sums, stages[TREND_WIDTH], -1.0, out)
-    for column in (LAG, SECOND_LAG):
-        if stages[column]:
-            _difference(out, stages[column], spare)
+        _moving_mean(sums, stages[TREND_WIDTH], stride, spare)
+        for j in range(len(out)):
+            out[j] -= spare[j]
+    for column in range(LAG, SECOND_LAG + 1):
+        lag = stages[column]
+        if 0 < lag < stride:  # only on the bare series; every other lag is whole strides
+            for j in range(len(out)):
+                out[j] -= series[np.uintp(j * stride - lag if j else 0)]
+        elif lag:
+            lag //= stride
+            for j in range(len(out) - 1, -1, -1):
+                out[np.uintp(j)] -= out[np.uintp(j - lag if j > lag else 0)]
     floor, gain = levels[FLOOR], levels[GAIN]
     if stages[GAIN_WIDTH] and floor > 0:
-        for t in range(length):
-            spare[t] = out[t] * out[t]
-        running_sums(spare[:length], spare_sums)
-        spare[:length] = 0
-        _add_moving_mean(spare_sums, stages[GAIN_WIDTH], 1.0, spare[:length])
-        for t in range(length):
-            out[t] *= gain / (np.sqrt(abs(spare[t])) + floor)
+        for j in range(len(out)):
+            spare[j] = out[j] * out[j]
+        _running_sums(spare, spare_sums)
+        _moving_mean(spare_sums, stages[GAIN_WIDTH] // stride, np.intp(1), spare)
+        for j in range(len(out)):
+            out[j] *= gain / (np.sqrt(abs(spare[j])) + floor)
     else:
-        for t in range(length):
-            out[t] *= gain
+        for j in range(len(out)):
+            out[j] *= gain
+
+
+@kernel
+def group_inputs(
+    values: np.ndarray,
+    bounds: np.ndarray,
+    backwards: bool,
+    stride: int,
+    filters: np.ndarray,
+    levels: np.ndarray,
+    spare: np.ndarray,
+    sums: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Fill `out` (filter, step) with one group's inputs at each case's every `stride`-th step.
+
+    `spare` (float32) and `sums` are work space: two rows each, longer than any case.
+    """
+    stop = 0
+    for case in range(len(bounds) - 1):
+        length, channel = bounds[case + 1] - bounds[case], -1
+        kept = -(-length // stride)
+        start, stop = stop, stop + kept
+        series, series_sums = spare[0, :length], sums[0, : length + 1]
+        for k in range(len(filters)):
+            if filters[k, CHANNEL] != channel:
+                channel = filters[k, CHANNEL]
+                source = values[channel, bounds[case] : bounds[case + 1]]
+                for t in range(length):
+                    series[t] = source[np.uintp(length - 1 - t if backwards else t)]
+                _running_sums(series, series_sums)
+            _apply_filter(
+                series,
+                series_sums,
+                stride,
+                filters[k],
+                levels[k],
+                spare[1, :kept],
+                sums[1, : kept + 1],
+                out[k, start:stop],
+            )

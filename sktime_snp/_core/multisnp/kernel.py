@@ -1,17 +1,16 @@
 """MultiSNP's kernel: 16 delayed reservoirs in each vector, and their spike statistics."""
 
-# simd.py: bbddb147535b
-# input_filters.py: 4ed7d12db4a3
+# simd.py: 8ed3ab3a4ab4
+# input_filters.py: 58cb403791ec
 
 from typing import Any
 
 import numpy as np
 
-from sktime_snp._core.multisnp.input_filters import CHANNEL, FLOOR, GAIN, apply_filter, running_sums
-from sktime_snp._utils.compiled import kernel
+from sktime_snp._core.multisnp.input_filters import group_inputs
+from sktime_snp._utils.compiled import inner_kernel, kernel
 from sktime_snp._utils.simd import (
     LANES,
-    aligned_zeros,
     broadcast,
     load,
     maximum,
@@ -35,15 +34,13 @@ THRESHOLDS = BIAS + UNITS
 W = THRESHOLDS + 2 * UNITS
 WIN = W + UNITS * UNITS
 
-#: Gain control amplifies by at most the inverse of this fraction of an input's root mean square.
-GAIN_FLOOR = 0.1
 #: Steps between poolings, so that the states are still in the first-level cache.
 BLOCK = 32
 #: Running totals of a neuron: one for each statistic, and the length of its current burst.
 TOTALS = N_STATISTICS + 1
 
 
-@kernel
+@inner_kernel
 def _add_scaled(sums: Any, weights: np.ndarray, row: int, value: Any) -> Any:
     """`sums` plus `value` times `BAND` rows of `weights`. Tuples stay in registers."""
     return (
@@ -55,8 +52,9 @@ def _add_scaled(sums: Any, weights: np.ndarray, row: int, value: Any) -> Any:
 
 
 @kernel
-def _sweep(
+def sweep(
     inputs: np.ndarray,
+    offset: int,
     start: int,
     stop: int,
     delay: int,
@@ -73,7 +71,7 @@ def _sweep(
         for band in range(0, UNITS, BAND):
             drive = _add_scaled(zeros, weights, BIAS + band, broadcast(1))
             for k in range(len(inputs)):
-                value = broadcast(inputs[k, t])
+                value = broadcast(inputs[k, np.uintp(offset + t)])
                 drive = _add_scaled(drive, weights, WIN + k * UNITS + band, value)
             drive = _add_scaled(drive, ring, before * UNITS + band, load(weights, BETA))
             for i in range(BAND):
@@ -87,7 +85,7 @@ def _sweep(
         now, before = now + 1, before + 1 if before + 1 < slots else 0
 
 
-@kernel
+@inner_kernel
 def _pool(
     states: np.ndarray, start: int, weights: np.ndarray, extremes: np.ndarray, totals: np.ndarray
 ) -> None:
@@ -129,7 +127,7 @@ def _pool(
         store(totals, row + 8, run)
 
 
-@kernel
+@inner_kernel
 def _finish(totals: np.ndarray, length: int, out: np.ndarray) -> None:
     step = broadcast(1 / length)
     for i in range(UNITS):
@@ -145,96 +143,48 @@ def _finish(totals: np.ndarray, length: int, out: np.ndarray) -> None:
 
 
 @kernel
-def _ring_slots(delay: int) -> int:
-    """Room for the delay and one block; a whole number of blocks, so that none wraps around."""
-    return -(-delay // BLOCK) * BLOCK + BLOCK
-
-
-@kernel
-def group_inputs(
-    series: np.ndarray, backwards: bool, filters: np.ndarray, levels: np.ndarray
-) -> np.ndarray:
-    """One group's inputs (filter, time), from `series` (channel, time)."""
-    length = series.shape[1]
-    inputs = np.empty((len(filters), length), np.float32)
-    values, sums = np.empty((2, length), np.float32), np.empty((2, length + 1))
-    channel = -1
-    for k in range(len(filters)):
-        if filters[k, CHANNEL] != channel:
-            channel = filters[k, CHANNEL]
-            for t in range(length):
-                values[0, t] = series[channel, length - 1 - t if backwards else t]
-            running_sums(values[0], sums[0])
-        apply_filter(values[0], sums[0], filters[k], levels[k], values[1], sums[1], inputs[k])
-    return inputs
-
-
-@kernel
-def set_levels(
-    values: np.ndarray, bounds: np.ndarray, backwards: bool, filters: np.ndarray, levels: np.ndarray
-) -> None:
-    """Set the floor of gain control, and then the gain that gives each input unit size."""
-    for column in (FLOOR, GAIN):
-        squares = np.zeros(len(filters))
-        for case in range(len(bounds) - 1):
-            series = values[:, bounds[case] : bounds[case + 1]]
-            inputs = group_inputs(series, backwards, filters, levels)
-            for k in range(len(inputs)):
-                squares[k] += np.square(inputs[k]).sum()
-        # An input that is flat in the sample has only rounding errors to amplify.
-        size = np.maximum(np.sqrt(squares / bounds[-1]), 1e-4)
-        levels[:, column] = GAIN_FLOOR * size if column == FLOOR else 1 / size
-
-
-@kernel
-def group_states(inputs: np.ndarray, delay: int, weights: np.ndarray) -> np.ndarray:
-    """Every state (time, neuron, reservoir) of one group."""
-    length = inputs.shape[1]
-    delay = min(delay, length)
-    ring = aligned_zeros((length + delay) * UNITS)
-    _sweep(inputs, 0, length, delay, weights, ring, aligned_zeros(UNITS))
-    return ring[: length * UNITS].reshape(length, UNITS, LANES)
-
-
-@kernel
 def encode(
     values: np.ndarray,
     bounds: np.ndarray,
     groups: tuple[int, int],
-    delays: np.ndarray,
-    backwards: np.ndarray,
-    filter_bounds: np.ndarray,
-    filters: np.ndarray,
-    levels: np.ndarray,
-    recurrent: np.ndarray,
-    Win: np.ndarray,
+    bank: tuple[np.ndarray, ...],
+    work: tuple[np.ndarray, ...],
     out: np.ndarray,
 ) -> None:
     """Fill ``out[case, group]`` with spike statistics, for the groups in the pair `groups`."""
-    longest = np.diff(bounds).max()
-    ring = aligned_zeros(_ring_slots(min(delays.max(), longest)) * UNITS)
-    weights = aligned_zeros(WIN + np.diff(filter_bounds).max() * UNITS)
-    spikes, extremes = aligned_zeros(UNITS), aligned_zeros(2 * BLOCK)
-    totals = aligned_zeros(UNITS * TOTALS)
+    delays, strides, backwards, filter_bounds, filters, levels, recurrent, Win = bank
+    spare, sums, all_inputs, ring, weights, spikes, extremes, totals = work
     for group in range(groups[0], groups[1]):
-        first, last = filter_bounds[group], filter_bounds[group + 1]
+        first, last, stride = filter_bounds[group], filter_bounds[group + 1], strides[group]
         for row in range(WIN):
             store(weights, row, load(recurrent[group], row))
         for row in range((last - first) * UNITS):
             store(weights, WIN + row, load(Win, first * UNITS + row))
+        inputs, offset = all_inputs[: last - first], np.intp(0)
+        group_inputs(
+            values,
+            bounds,
+            backwards[group],
+            stride,
+            filters[first:last],
+            levels[first:last],
+            spare,
+            sums,
+            inputs,
+        )
         for case in range(len(bounds) - 1):
-            series = values[:, bounds[case] : bounds[case + 1]]
-            inputs = group_inputs(series, backwards[group], filters[first:last], levels[first:last])
-            length = series.shape[1]
-            delay = min(delays[group], length)
-            slots = _ring_slots(delay)
+            length = -((bounds[case] - bounds[case + 1]) // stride)
+            delay = min(delays[group] // stride, length)
+            # Room for the delay and one block, in whole blocks so that none wraps around.
+            slots = -(-delay // BLOCK) * BLOCK + BLOCK
             for row in range((slots - delay) * UNITS, slots * UNITS):
                 store(ring, row, broadcast(0))
             for row in range(len(totals)):
                 store(totals, row, broadcast(-np.inf if row % TOTALS == 7 else 0))
             for start in range(0, length, BLOCK):
                 stop, slot = min(start + BLOCK, length), start % slots
-                _sweep(inputs, start, stop, delay, weights, ring[: slots * UNITS], spikes)
+                sweep(inputs, offset, start, stop, delay, weights, ring[: slots * UNITS], spikes)
                 block = ring[slot * UNITS : (slot + stop - start) * UNITS]
                 _pool(block, start, weights, extremes, totals)
             _finish(totals, length, out[case, group])
+            offset += length

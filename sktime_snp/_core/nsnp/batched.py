@@ -3,7 +3,7 @@
 Lanes never mix, so a series has the same states, bit for bit, in any batch.
 """
 
-# simd.py: bbddb147535b
+# simd.py: 8ed3ab3a4ab4
 
 from collections.abc import Iterator
 from typing import Any

@@ -36,6 +36,8 @@ class LargeSolver:
         add_products = linalg.get_blas_funcs("syrk", dtype=problem.dtype)
         for block in self._dual_blocks() if self._is_dual else self._primal_blocks():
             self._gram = add_products(1, block, 1, self._gram, lower=True, overwrite_c=True)
+        #: Below this, rounding errors in the Gram matrix outweigh the penalty.
+        self.least_penalty = float(np.finfo(problem.dtype).eps * self._gram.diagonal().sum())
         self._factored: float | None = None
         self._factor = np.empty_like(self._gram)
 
@@ -115,10 +117,9 @@ class LargeSolver:
                 misses = self.left_out_scores(candidate, rows) - self._problem.targets(rows)
             except linalg.LinAlgError:
                 return np.inf
-            return float(np.square(self._root[rows] * misses).sum())
+            return float(np.square(misses).sum())
 
-        # Below this, rounding errors in the Gram matrix outweigh the penalty.
-        floor = float(np.finfo(self._gram.dtype).eps * self._gram.diagonal().sum())
+        floor = self.least_penalty
         start = best = max(penalty, floor)
         least = error(best)
         for factor in (5, 1 / 5):

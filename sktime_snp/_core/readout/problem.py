@@ -1,7 +1,7 @@
 """A ridge problem whose rows are made on demand, and the linear map that solves it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -35,7 +35,28 @@ class Problem:
     weights: np.ndarray
     n_features: int
     n_jobs: int | None = 1
+    #: Cases of one group are left out together. None leaves each out alone.
+    groups: np.ndarray | None = None
 
     @property
     def dtype(self) -> type:
         return np.float64 if self.n_features <= DOUBLE_FEATURES else np.float32
+
+    def subset(self, rows: np.ndarray) -> "Problem":
+        return replace(
+            self,
+            features=lambda part: self.features(rows[part]),
+            targets=lambda part: self.targets(rows[part]),
+            weights=self.weights[rows],
+            groups=None if self.groups is None else self.groups[rows],
+        )
+
+
+def ranks(keys: np.ndarray, tie_breaks: np.ndarray) -> np.ndarray:
+    return np.argsort(np.lexsort((tie_breaks, keys)))
+
+
+def deal_folds(groups: np.ndarray, y: np.ndarray, n_folds: int) -> np.ndarray:
+    """Each case's fold. Whole groups are dealt in the order of their mean `y`, to stratify."""
+    codes, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    return ranks(np.bincount(groups, y) / sizes, codes)[groups] % n_folds

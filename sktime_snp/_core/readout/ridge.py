@@ -4,14 +4,15 @@ With Fisher weights on the features, a case's own target leaks into its leave-on
 every score that is used or returned comes from a model whose weights, if any, did not see its case.
 """
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
+from sklearn.utils import gen_batches
 
-from sktime_snp._core.collection.cases import sample_rows
 from sktime_snp._core.readout.cholesky import LargeSolver
 from sktime_snp._core.readout.fisher import fisher_gains
-from sktime_snp._core.readout.problem import LinearMap, Problem, Rows
+from sktime_snp._core.readout.problem import LinearMap, Problem, Rows, deal_folds
 from sktime_snp._utils.parallel import map_threads, own_threads
 
 #: Candidate penalties, relative to the mean squared norm of the features.
@@ -22,6 +23,8 @@ SMALL_CASES = 1500
 SAMPLE_CASES = 1000
 #: Feature values from which the Fisher weights of a large problem are taken.
 FISHER_VALUES = 2**26
+#: A large problem holds out its groups in this many folds.
+GROUP_FOLDS = 3
 #: Features in one part of a Gram matrix.
 GRAM_FEATURES = 2560
 
@@ -40,37 +43,60 @@ def fit_readout(
     problem: Problem,
     penalty: float | None,
     sample: np.ndarray,
-    rng: np.random.Generator,
-    fisher_weights: bool = False,
+    fisher_rows: Callable[[int], np.ndarray] | None = None,
 ) -> tuple[LinearMap, np.ndarray]:
-    """Fit the readout, and return it with the leave-one-out scores of the rows `sample`.
+    """Fit the readout, and return it with the held-out scores of the rows `sample`.
 
-    A `penalty` of None is chosen by the error of those scores.
+    A `penalty` of None is chosen by the error of those scores. `fisher_rows` asks for Fisher
+    weights, and gives about so many rows outside the sample for a large problem to take them from.
     """
-    n_cases = len(problem.weights)
-    if len(sample) == n_cases:
+    if len(sample) == len(problem.weights):
         small = _SmallSolver(problem, slice(None))
-        penalty, dual, scores = small.leave_one_out(penalty)
-        if not fisher_weights:
+        penalty, dual, scores = small.leave_out(penalty)
+        if fisher_rows is None:
             return small.readout(penalty, dual), scores
         small = _SmallSolver(problem, slice(None), fisher_gains(small.features, small.targets))
         return small.readout(penalty, small.solve(penalty)), scores
     gains = np.ones(problem.n_features, np.float32)
-    if fisher_weights:
-        others = np.setdiff1d(np.arange(n_cases), sample)
-        size = max(FISHER_VALUES // problem.n_features, SAMPLE_CASES)
-        others = others[sample_rows(len(others), size, rng)]
-        gains = fisher_gains(problem.features(others), problem.targets(others))
+    if fisher_rows and len(rows := fisher_rows(max(FISHER_VALUES // len(gains), SAMPLE_CASES))):
+        gains = fisher_gains(problem.features(rows), problem.targets(rows))
+    if problem.groups is not None:
+        first = penalty or _SmallSolver(problem, sample).leave_out(None)[0]
+        penalties = first * np.array([1] if penalty else [1, 5, 25])
+        trials = _fold_scores(problem, problem.groups, penalties, sample)
+        best = np.square(trials - problem.targets(sample)).sum(axis=(1, 2)).argmin()
+        return LargeSolver(problem, gains, sample).readout(float(penalties[best])), trials[best]
     large = LargeSolver(problem, gains, sample)
     if penalty is None:
-        penalty = large.refine(_SmallSolver(problem, sample, gains).leave_one_out(None)[0])
+        penalty = large.refine(_SmallSolver(problem, sample, gains).leave_out(None)[0])
     return large.readout(penalty), large.left_out_scores(penalty, sample)
 
 
 def all_left_out_scores(problem: Problem, penalty: float, sample: np.ndarray) -> np.ndarray:
-    """The leave-one-out scores of every case of a large problem, without Fisher weights."""
+    """The held-out scores of every case of a large problem, without Fisher weights."""
+    rows = np.arange(len(problem.weights))
+    if problem.groups is not None:
+        return _fold_scores(problem, problem.groups, np.array([penalty]), rows)[0]
     solver = LargeSolver(problem, np.ones(problem.n_features, np.float32), sample)
-    return solver.left_out_scores(penalty, np.arange(len(problem.weights)))
+    return solver.left_out_scores(penalty, rows)
+
+
+def _fold_scores(
+    problem: Problem, groups: np.ndarray, penalties: np.ndarray, rows: np.ndarray
+) -> np.ndarray:
+    """Scores (penalty, row, output) from fits without each row's fold of groups."""
+    batches = list(gen_batches(len(groups), SAMPLE_CASES))
+    labels = np.concatenate([problem.targets(batch).argmax(axis=1) for batch in batches])
+    folds, gains = deal_folds(groups, labels, GROUP_FOLDS), np.ones(problem.n_features, np.float32)
+    scores = np.empty((len(penalties), len(rows), problem.targets(rows[:1]).shape[1]))
+    for fold in np.unique(folds[rows]):
+        others, places = np.flatnonzero(folds != fold), np.flatnonzero(folds[rows] == fold)
+        solver = LargeSolver(problem.subset(others), gains, np.arange(len(others))[:100])
+        maps = [solver.readout(max(penalty, solver.least_penalty)) for penalty in penalties]
+        for batch in gen_batches(len(places), SAMPLE_CASES):
+            features = problem.features(rows[places[batch]])
+            scores[:, places[batch]] = [linear(features) for linear in maps]
+    return scores
 
 
 class _SmallSolver:
@@ -80,6 +106,9 @@ class _SmallSolver:
         self.features: np.ndarray = problem.features(rows).astype(problem.dtype, copy=False)
         self.targets, self._gains = problem.targets(rows), gains
         self._root = np.sqrt(problem.weights[rows])[:, None]
+        self._groups = (
+            np.arange(len(self._root)) if problem.groups is None else problem.groups[rows]
+        )
         gram = np.zeros((len(self._root), len(self._root)))
         starts = range(0, problem.n_features, GRAM_FEATURES)
         is_worth_threads = gram.size * problem.n_features > 2**26
@@ -97,22 +126,33 @@ class _SmallSolver:
             block = block * self._gains[span]
         return block @ block.T
 
-    def leave_one_out(self, penalty: float | None) -> tuple[float, np.ndarray, np.ndarray]:
-        """The given or best penalty, its dual solution, and its leave-one-out scores."""
+    def leave_out(self, penalty: float | None) -> tuple[float, np.ndarray, np.ndarray]:
+        """The given or best penalty, its dual solution, and its scores with each group left out.
+
+        With ``A = inv(gram + penalty)``, group g's residuals are ``inv(A[g, g]) @ (A @ y)[g]``.
+        """
         values, vectors = np.linalg.eigh(self._gram)
         candidates = PENALTIES * self._scale * np.mean(self._root**2)
-        penalties = candidates if penalty is None else np.array([penalty])
-        inverses = 1 / (np.maximum(values, 0) + penalties[:, None])
         rotated = vectors.T @ (self._root * self.targets)
-        diagonals = inverses @ (vectors**2).T
-        errors = [
-            np.square(vectors @ (inverse[:, None] * rotated) / diagonal[:, None]).sum()
-            for inverse, diagonal in zip(inverses, diagonals, strict=True)
-        ]
-        best = np.argmin(errors)
-        dual = vectors @ (inverses[best, :, None] * rotated)
-        residuals = dual / (diagonals[best, :, None] * self._root)
-        return float(penalties[best]), dual, self.targets - residuals
+        # Groups of one size are solved together, as rows of shape (group, case).
+        order = np.argsort(self._groups, kind="stable")
+        sizes = np.bincount(self._groups)[self._groups[order]]
+        batches = [order[sizes == size].reshape(-1, size) for size in np.unique(sizes)]
+        blocks = [vectors[rows] ** 2 if rows.shape[1] == 1 else vectors[rows] for rows in batches]
+
+        def attempt(penalty: float) -> tuple[float, np.ndarray, np.ndarray]:
+            inverse = 1 / (np.maximum(values, 0) + penalty)
+            dual = vectors @ (inverse[:, None] * rotated)
+            residuals = np.empty_like(dual)
+            for rows, block in zip(batches, blocks, strict=True):
+                if rows.shape[1] == 1:
+                    residuals[rows] = dual[rows] / (block[:, 0] @ inverse)[:, None, None]
+                else:
+                    residuals[rows] = np.linalg.solve((block * inverse) @ block.mT, dual[rows])
+            return float(penalty), dual, self.targets - residuals / self._root
+
+        attempts = map(attempt, candidates if penalty is None else [penalty])
+        return min(attempts, key=lambda found: np.square(found[2] - self.targets).sum())
 
     def solve(self, penalty: float) -> np.ndarray:
         penalised = self._gram + penalty * np.eye(len(self._gram))

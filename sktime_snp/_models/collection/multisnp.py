@@ -1,13 +1,14 @@
 """MultiSNP's parameters and encoder. `pipeline.py` has the steps before and after it."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
 from sktime_snp._core.collection.cases import Cases
 from sktime_snp._core.collection.scaling import Scaler
-from sktime_snp._core.multisnp.bank import FEATURE_COUNT, Bank
+from sktime_snp._core.multisnp.bank import FEATURE_COUNT
+from sktime_snp._core.multisnp.encoder import MultiSNPEncoder
 from sktime_snp._core.multisnp.kernel import GROUP_FEATURES
 from sktime_snp._models.base import Model, parameter
 from sktime_snp._models.collection.pipeline import Pipeline
@@ -56,14 +57,36 @@ class MultiSNP(Model):
         {"n_features": 3072},
     )
 
-    def _fit_encoder(self, cases: Cases, scaler: Scaler, rng: np.random.Generator) -> Bank:
+    def _fit_encoder(
+        self, cases: Cases, scaler: Scaler, rng: np.random.Generator
+    ) -> MultiSNPEncoder:
         automatic = DEFAULT_FEATURES if len(cases) <= MANY_CASES else FEATURES_FOR_MANY_CASES
         n_features = automatic if isinstance(self.n_features, str) else self.n_features
-        return Bank.fit(cases, scaler, n_features, rng)
+        return MultiSNPEncoder.fit(cases, scaler, n_features, rng)
+
+    def _pipeline(self) -> Pipeline:
+        return self._fitted(Pipeline)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Each feature's name, which begins with its channels.
+
+        Those are `input_features`, or else the names seen in `fit`, or else numbers.
+        """
+        model = self._pipeline()
+        channels = self._channel_labels(len(model.scaler.centre), input_features)
+        return np.array(cast(MultiSNPEncoder, model.encoder).feature_names(channels), object)
+
+    def _channel_labels(self, n_channels: int, given: Any) -> list[str]:
+        if given is not None and len(given) != n_channels:
+            raise ValueError(f"input_features has {len(given)} names for {n_channels} channels.")
+        names = (
+            (getattr(self, "_channel_names", None) or range(n_channels)) if given is None else given
+        )
+        return [str(name) for name in names]
 
     @property
     def n_features_(self) -> int:
-        return self._fitted(Pipeline).encoder.n_features
+        return self._pipeline().encoder.n_features
 
     @classmethod
     def _migrate(cls, state: State, version: int) -> State:

@@ -4,16 +4,21 @@
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, ClassVar
 
 import numpy as np
 
 from sktime_snp._core.collection.cases import Cases, Packed, sample_rows
+from sktime_snp._core.collection.relevance import channel_relevance
 from sktime_snp._core.collection.scaling import Scaler
+from sktime_snp._core.collection.statistics import ChannelStatistics, sample_size
 from sktime_snp._core.readout.calibration import Softmax
 from sktime_snp._core.readout.feature_scaling import Standardiser, TargetScale
-from sktime_snp._core.readout.ridge import threads_for
+from sktime_snp._core.readout.novelty import N_FEATURES, N_STATISTICS, Novelty
+from sktime_snp._core.readout.priors import Priors
+from sktime_snp._core.readout.ridge import scoring_size, threads_for
 from sktime_snp._models.base import Model, parameter, with_default
 from sktime_snp._models.collection.features import Encoder, TrainingFeatures, check_size, map_cases
 from sktime_snp._models.collection.readouts import (
@@ -24,6 +29,7 @@ from sktime_snp._models.collection.readouts import (
     UsersScores,
 )
 from sktime_snp._models.collection.tasks import Fit, Task
+from sktime_snp._models.collection.training_set import TrainingSet
 from sktime_snp._utils import rules
 from sktime_snp._utils.saving import State, saved_as
 
@@ -41,19 +47,27 @@ class Pipeline:
     """A fitted model. A transformer's has only the first three parts."""
 
     scaler: Scaler  # standardises the channels, and bridges gaps
-    encoder: Encoder  # MultiSNP's is a `Bank`: input filters, reservoirs and spike statistics
+    encoder: Encoder  # MultiSNP's has input filters, reservoirs and statistics
     standardiser: Standardiser  # centres and scales the features
     readout: Step | None = None  # features to scores
     link: Step | None = None  # scores to probabilities, targets or distances
+    novelty: Novelty | None = None  # measures the distance from the training cases
+    priors: Priors | None = None  # with that distance, adjusts the ridge's probabilities
 
     def _features(self, raw: Packed) -> np.ndarray:
         return self.standardiser(self.encoder(self.scaler(raw)))
 
-    def _predictions(self, raw: Packed) -> np.ndarray:
-        values = self._features(raw)
+    def _predictions(self, raw: Packed, with_novelty: bool = False) -> np.ndarray:
+        series = self.scaler(raw)
+        values = features = self.standardiser(self.encoder(series))
         for step in filter(None, (self.readout, self.link)):
             values = step(values)
-        return values
+        if self.novelty is None or not (self.priors or with_novelty):
+            return values
+        distances = self.novelty.distances(series, features)
+        if self.priors:
+            values = self.priors(values, self.novelty.trust(distances), raw)
+        return np.c_[values, self.novelty.rank(distances)] if with_novelty else values
 
     def transform(self, cases: Cases, n_jobs: int | None) -> np.ndarray:
         check_size(self.encoder, len(cases))
@@ -61,6 +75,20 @@ class Pipeline:
 
     def predict(self, cases: Cases, n_jobs: int | None) -> np.ndarray:
         return self._map(self._predictions, cases, n_jobs)
+
+    def decide(self, cases: Cases, n_jobs: int | None) -> np.ndarray:
+        """Rows whose largest value marks the label, which a user's classifier chooses itself."""
+        readout, link = self.readout, self.link
+        is_weighted = isinstance(link, Softmax) and np.ptp(link.class_weights) > 0
+        if isinstance(readout, UsersScores) and readout.classes is not None and not is_weighted:
+            return replace(self, readout=readout.choices, link=None).predict(cases, n_jobs)
+        return self.predict(cases, n_jobs)
+
+    def assess(self, cases: Cases, n_jobs: int | None) -> np.ndarray:
+        """The predictions, and then a column of novelty."""
+        if self.novelty is None:
+            raise ValueError("A model saved by version 0.1.0 has no novelty. Fit it again.")
+        return self._map(partial(self._predictions, with_novelty=True), cases, n_jobs)
 
     def _map(
         self, work: Callable[[Packed], np.ndarray], cases: Cases, n_jobs: int | None
@@ -96,24 +124,45 @@ class Supervised(Model):
     def _fit_encoder(self, cases: Cases, scaler: Scaler, rng: np.random.Generator) -> Encoder:
         raise NotImplementedError
 
+    _read: ClassVar[Callable[[Any, Any], Cases]]  # the adapter's reader of a user's `X`
+
     def _fit_model(self, cases: Cases, task: Task, leave_one_out: bool) -> Fit:
         rng = self._begin_fit()
-        readout: Readout
-        if self.readout is None:
-            readout = RidgeReadout(self.ridge, cases, task, rng)
-        else:
-            readout = UsersReadout(self.readout, cases, task, rng)
-        with threads_for(len(readout.cases), self.n_jobs):
-            scaler = Scaler.fit(readout.cases, rng)
-            encoder = self._fit_encoder(readout.cases, scaler, rng)
+        data = TrainingSet(cases, task, rng)
+        cases = data.cases
+        # Half of a rare class stays outside the sample, for the Fisher weights.
+        sample = data.sample(scoring_size(len(cases)), most=0.5)
+        readout: Readout = RidgeReadout(self.ridge, data, sample)
+        if self.readout is not None:
+            readout = UsersReadout(self.readout, data)
+        with threads_for(len(cases), self.n_jobs):
+            scaler = Scaler.fit(cases, rng)
+            if cases.n_channels > 1:
+                rows = data.sample(sample_size(cases))
+                relevance = channel_relevance(cases, scaler, rows, data.targets(rows), rng)
+                scaler = replace(scaler, relevance=relevance)
+            encoder = self._fit_encoder(cases, scaler, rng)
             kept = readout.kept_rows(encoder)
-            features = TrainingFeatures(scaler, encoder, readout.cases, kept, self.n_jobs)
-            scores, link, left_out = readout.fit(features, leave_one_out)
-        return Pipeline(scaler, encoder, features.standardiser, scores, link), left_out
+            features = TrainingFeatures(scaler, encoder, cases, kept, self.n_jobs)
+            novelty = _fit_novelty(data, features, sample)
+            scores, link, priors, left_out = readout.fit(features, leave_one_out)
+        parts = scaler, encoder, features.standardiser, scores, link, novelty, priors
+        return Pipeline(*parts), left_out
+
+    def _pipeline(self) -> Pipeline:
+        return self._fitted(Pipeline)
+
+    def novelty(self, X: Any) -> np.ndarray:
+        """For each case of `X`, the fraction of held-out training cases that are more ordinary.
+
+        About one in twenty cases like the training ones scores above 0.95.
+        """
+        cases = self._read(X)
+        return self._pipeline().assess(cases, self.n_jobs)[:, -1]
 
     @property
     def readout_(self) -> Any:
-        readout = self._fitted(Pipeline).readout
+        readout = self._pipeline().readout
         return readout.estimator if isinstance(readout, UsersScores) else readout
 
     @classmethod
@@ -155,6 +204,15 @@ class Unsupervised(Model):
         if "standardiser_" in state:
             _gather_format_1(state, state.pop("_projection", None), state.pop("_distances", None))
         return super()._migrate(state, version)
+
+
+def _fit_novelty(data: TrainingSet, features: TrainingFeatures, rows: np.ndarray) -> Novelty:
+    statistics, values = ChannelStatistics.fit(data.cases, features.scaler, rows, N_STATISTICS)
+    columns = sample_rows(features.encoder.n_features, N_FEATURES, data.rng)
+    chosen = features.values[:, columns][np.searchsorted(features.kept, rows)]
+    weights = data.held_out_weights(rows)
+    weights = weights if weights.any() else np.ones(len(rows))
+    return Novelty.fit(statistics, values, chosen, columns, data.groups[rows], weights)
 
 
 def _gather_format_1(state: State, readout: Step | None, link: Step | None) -> None:

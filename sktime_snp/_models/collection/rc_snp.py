@@ -61,7 +61,7 @@ class RCSNP(Model):
         "auto",
         rules.positive() | rules.one_of("auto"),
         "The size of the input weights; channels are standardised first. 'auto' is "
-        f"{INPUT_DRIVE} over the root of the number of channels.",
+        f"{INPUT_DRIVE} times the root of each channel's fraction of the relevance.",
     )
     bias_scaling: float = parameter(
         0.3, rules.real(0), "The standard deviation of the biases; the paper has none."
@@ -80,7 +80,7 @@ class RCSNP(Model):
 
     def _fit_encoder(self, cases: Cases, scaler: Scaler, rng: np.random.Generator) -> LastStates:
         noise_seed = int(rng.integers(2**63))
-        automatic = INPUT_DRIVE / cases.n_channels**0.5
+        automatic = (INPUT_DRIVE * np.sqrt(scaler.fractions)).tolist()
         reservoir = NSNPReservoir(
             int(self.n_units),
             alpha=self.alpha,

@@ -2,18 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from sklearn.base import clone
 
-from sktime_snp._core.collection.cases import Cases, sample_rows
+from sktime_snp._core.readout.calibration import Softmax, fit_inverse_temperature, temper_weights
 from sktime_snp._core.readout.cholesky import MAX_ORDER
 from sktime_snp._core.readout.feature_scaling import TargetScale
+from sktime_snp._core.readout.priors import Priors
 from sktime_snp._core.readout.problem import Problem
-from sktime_snp._core.readout.ridge import all_left_out_scores, fit_readout, scoring_size
-from sktime_snp._models.collection.features import Encoder, TrainingFeatures
-from sktime_snp._models.collection.tasks import Labels, Task
+from sktime_snp._core.readout.ridge import all_left_out_scores, fit_readout
+from sktime_snp._models.collection.features import Encoder, TrainingFeatures, check_size
+from sktime_snp._models.collection.splits import stratified_sample
+from sktime_snp._models.collection.tasks import Labels
+from sktime_snp._models.collection.training_set import TrainingSet
 from sktime_snp._utils.saving import saved_as
 
 #: Training features are kept if they are this few, or needed together; otherwise they stream.
@@ -22,80 +25,120 @@ KEPT_VALUES = 2**27
 Step = Callable[[np.ndarray], np.ndarray]
 
 
+class FittedReadout(NamedTuple):
+    scores: Step  # features to scores
+    link: Step  # scores to probabilities or targets
+    priors: Priors | None = None
+    left_out: np.ndarray | None = None  # each given case's held-out prediction
+
+
 class Readout(Protocol):
-    """One fit of a readout. `cases` are those that it trains on."""
-
-    cases: Cases
+    """One fit of a readout."""
 
     def kept_rows(self, encoder: Encoder) -> np.ndarray:
-        """The cases whose features it needs in memory together."""
+        """The distinct cases whose features it needs in memory together."""
 
-    def fit(
-        self, features: TrainingFeatures, leave_one_out: bool
-    ) -> tuple[Step, Step, np.ndarray | None]:
-        """Features to scores, scores to predictions, and any leave-one-out predictions."""
+    def fit(self, features: TrainingFeatures, leave_one_out: bool) -> FittedReadout: ...
 
 
+@dataclass
 class RidgeReadout:
-    """Ridge regression on one-hot labels or standardised targets.
+    """Ridge regression on one-hot labels or standardised targets, scored on the rows `sample`."""
 
-    Copies of a case become one weighted case. Left out on its own, a case would be predicted by
-    its copy, and the penalty would vanish.
-    """
-
-    def __init__(self, ridge: float | str, cases: Cases, task: Task, rng: np.random.Generator):
-        rows, self._places = cases.distinct(task.y)
-        self.cases = cases if len(rows) == len(cases) else cases.subset(rows)
-        self._task, self._rng = task.subset(rows), rng
-        self._penalty = None if isinstance(ridge, str) else float(ridge)
+    ridge: float | str
+    data: TrainingSet
+    sample: np.ndarray
 
     def kept_rows(self, encoder: Encoder) -> np.ndarray:
-        n_cases, n_features = len(self.cases), encoder.n_features
+        n_cases, n_features = len(self.data.cases), encoder.n_features
         if min(n_cases, n_features) > MAX_ORDER:
             raise ValueError(
                 f"Beyond {MAX_ORDER:,} cases the readout takes at most {MAX_ORDER:,} features, "
                 f"and this model has {n_features:,}. Lower {encoder.size_parameter}."
             )
-        self._sample = sample_rows(n_cases, scoring_size(n_cases), self._rng)
         streams = n_cases > max(n_features, KEPT_VALUES / n_features)
-        return self._sample if streams else np.arange(n_cases)
+        return self.sample if streams else np.arange(n_cases)
 
-    def fit(
-        self, features: TrainingFeatures, leave_one_out: bool
-    ) -> tuple[Step, Step, np.ndarray | None]:
-        copies, sample, encoder = np.bincount(self._places), self._sample, features.encoder
-        problem = Problem(features, self._task.matrix, copies, encoder.n_features, features.n_jobs)
-        linear, scores = fit_readout(
-            problem, self._penalty, sample, self._rng, encoder.uses_fisher_weights
+    def fit(self, features: TrainingFeatures, leave_one_out: bool) -> FittedReadout:
+        data, sample, task, encoder = self.data, self.sample, self.data.task, features.encoder
+        groups = data.groups if data.has_groups else None
+        problem = Problem(
+            features, data.targets, data.copies, encoder.n_features, features.n_jobs, groups
         )
-        link = self._task.link(sample, scores, copies)
-        if leave_one_out and len(sample) < len(copies):
+        penalty = None if isinstance(self.ridge, str) else float(self.ridge)
+        fisher_rows = self._unscored_rows if encoder.uses_fisher_weights else None
+        linear, scores = fit_readout(problem, penalty, sample, fisher_rows)
+        link, priors = (
+            self._calibrate(task, scores) if isinstance(task, Labels) else (task.scale, None)
+        )
+        if not leave_one_out:
+            return FittedReadout(linear, link, priors)
+        if len(sample) < len(data.cases):
             scores = all_left_out_scores(problem, linear.penalty, sample)
-        return linear, link, link(scores[self._places]) if leave_one_out else None
+        left_out = link(scores[data.places])
+        if priors is not None:
+            counts = priors.label_counts(data.given_hashes)
+            left_out = priors.weigh(left_out + counts - _own_counts(data) * (counts > 0))
+        return FittedReadout(linear, link, priors, left_out)
+
+    def _unscored_rows(self, size: int) -> np.ndarray:
+        others = np.setdiff1d(np.arange(len(self.data.cases)), self.sample)
+        return others[stratified_sample(self.data.strata[others], size, 1.0, self.data.rng)]
+
+    def _calibrate(self, task: Labels, left_out: np.ndarray) -> tuple[Softmax, Priors]:
+        """The temperatures and priors that suit the held-out scores.
+
+        Class weights multiply the probabilities, by Bayes' rule. As weights of the cases they
+        would do little, since a ridge with more features than cases fits every case anyway.
+        """
+        data, sizes = self.data, np.bincount(task.y, minlength=len(task.classes))
+        disputed = np.flatnonzero(np.diff(data.sums.indptr) > 1)
+        disputed = disputed[np.argsort(data.given_hashes[data.firsts[disputed]])]
+        weights = data.held_out_weights(self.sample)
+        usable = (weights > 0) & ~np.isin(self.sample, disputed)
+        scores, labels, weights = (
+            left_out[usable],
+            data.strata[self.sample[usable]],
+            weights[usable],
+        )
+        scale, class_weights = fit_inverse_temperature(scores, labels, weights, sizes), task.weights
+        if task.is_balanced:
+            class_weights = temper_weights(scale * scores, labels, weights, class_weights)
+        hashes, counts = data.given_hashes[data.firsts[disputed]], data.sums[disputed].toarray()
+        priors = Priors(sizes / sizes.sum(), class_weights, hashes, counts)
+        return Softmax(scale, np.ones(len(sizes))), priors
+
+
+def _own_counts(data: TrainingSet) -> np.ndarray:
+    """For each given case, the labels of those of its copies that are held out with it."""
+    groups = np.arange(len(data.places)) if data.task.groups is None else data.task.groups
+    places = np.unique(data.places + 1j * groups, return_inverse=True)[1]
+    return data.task.sums(places)[places].toarray()
 
 
 @dataclass
 class UsersReadout:
-    """A seeded clone of `estimator`, fitted on the user's own labels or targets."""
+    """A seeded clone of `estimator`, fitted on every given case and the user's own labels."""
 
     estimator: Any
-    cases: Cases
-    task: Task
-    rng: np.random.Generator
+    data: TrainingSet
 
     def kept_rows(self, encoder: Encoder) -> np.ndarray:
-        return np.arange(len(self.cases))
+        check_size(encoder, len(self.data.places))
+        return np.arange(len(self.data.cases))
 
-    def fit(self, features: TrainingFeatures, leave_one_out: bool) -> tuple[Step, Step, None]:
-        estimator, task = clone(self.estimator), self.task
+    def fit(self, features: TrainingFeatures, leave_one_out: bool) -> FittedReadout:
+        estimator, task, places = clone(self.estimator), self.data.task, self.data.places
         for name, value in estimator.get_params().items():
             if name.endswith("random_state") and value is None:
-                estimator.set_params(**{name: int(self.rng.integers(2**31))})
-        if isinstance(task, Labels):
-            fitted = estimator.fit(features.values, task.classes[task.y])
-            has_class = np.bincount(task.y, minlength=len(task.classes)) > 0
-            return UsersScores(fitted, has_class), task.uncalibrated(), None
-        return UsersScores(estimator.fit(features.values, task.y)), TargetScale(0.0, 1.0), None
+                estimator.set_params(**{name: int(self.data.rng.integers(2**31))})
+        values = features.values if len(features.values) == len(places) else features(places)
+        if not isinstance(task, Labels):
+            return FittedReadout(UsersScores(estimator.fit(values, task.y)), TargetScale(0.0, 1.0))
+        fitted = estimator.fit(values, task.classes[task.y])
+        has_class = np.bincount(task.y, minlength=len(task.classes)) > 0
+        scores = UsersScores(fitted, has_class, classes=task.classes)
+        return FittedReadout(scores, Softmax(1.0, task.weights))
 
 
 @saved_as("users-scores")
@@ -107,6 +150,12 @@ class UsersScores:
     has_class: np.ndarray | None = None
     #: Stands for a probability of zero, so that class weights never leave a case with no class.
     least_logit: float = -700.0
+    #: None in format 1, which never asked a classifier for its own prediction.
+    classes: np.ndarray | None = None
+
+    def choices(self, features: np.ndarray) -> np.ndarray:
+        """The classifier's own predictions, as one-hot rows."""
+        return 1.0 * (np.reshape(self.estimator.predict(features), (-1, 1)) == self.classes)
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         if self.has_class is None:
@@ -114,8 +163,16 @@ class UsersScores:
         if hasattr(self.estimator, "predict_proba"):
             probabilities = self.estimator.predict_proba(features)
             scores = np.log(np.maximum(probabilities, np.exp(self.least_logit)))
-        else:
+        elif self.classes is None or self._scores_each_class():
             scores = self.estimator.decision_function(features)
+        else:
+            return self.least_logit * (1 - self.choices(features))
         logits = np.full((len(features), len(self.has_class)), self.least_logit)
         logits[:, self.has_class] = np.c_[-scores, scores] if scores.ndim == 1 else scores
         return logits
+
+    def _scores_each_class(self) -> bool:
+        """A one-against-one SVM scores pairs of classes instead, even inside a search."""
+        model = getattr(self.estimator, "best_estimator_", self.estimator)
+        shapes = [v for k, v in model.get_params().items() if k.endswith("decision_function_shape")]
+        return hasattr(model, "decision_function") and "ovo" not in shapes

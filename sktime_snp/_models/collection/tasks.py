@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
+from scipy import sparse
 from sklearn.utils.class_weight import compute_class_weight
 
 from sktime_snp._core.collection.cases import Cases
-from sktime_snp._core.readout.calibration import Softmax, fit_inverse_temperature, temper_weights
 from sktime_snp._core.readout.feature_scaling import TargetScale
 from sktime_snp._core.readout.problem import Rows
 from sktime_snp._utils.rules import real
@@ -20,7 +20,7 @@ class Predictor(Protocol):
     def predict(self, cases: Cases, n_jobs: int | None) -> np.ndarray: ...
 
 
-#: A fitted model, and its leave-one-out predictions if they were asked for and it has them.
+#: A fitted model, and its held-out predictions if they were asked for and it has them.
 Fit = tuple[Predictor, np.ndarray | None]
 
 
@@ -31,40 +31,41 @@ class Labels:
     y: np.ndarray
     classes: np.ndarray
     class_weights: np.ndarray | None
+    #: A number for each case. Cases that share one are held out together.
+    groups: np.ndarray | None = None
+    is_balanced: bool = False
 
     @classmethod
-    def encode(cls, labels: np.ndarray, classes: np.ndarray, class_weight: Any) -> "Labels":
+    def encode(
+        cls, labels: np.ndarray, classes: np.ndarray, class_weight: Any, groups: np.ndarray | None
+    ) -> "Labels":
         y, weights = np.searchsorted(classes, np.asarray(labels)).astype(np.int64), None
         if isinstance(class_weight, dict):
             weights = _given_weights(class_weight, classes.tolist())
         elif class_weight is not None:
             weights = compute_class_weight("balanced", classes=np.arange(len(classes)), y=y)
-        return cls(y, classes, weights)
+        return cls(y, classes, weights, groups, isinstance(class_weight, str))
+
+    @property
+    def strata(self) -> np.ndarray:
+        return self.y
+
+    @property
+    def weights(self) -> np.ndarray:
+        return np.ones(len(self.classes)) if self.class_weights is None else self.class_weights
 
     def subset(self, rows: np.ndarray) -> "Labels":
-        return replace(self, y=self.y[rows])
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, y=self.y[rows], groups=groups)
 
     def matrix(self, rows: Rows) -> np.ndarray:
         """One-hot rows."""
         return (self.y[rows, None] == np.arange(len(self.classes))).astype(np.float32)
 
-    def uncalibrated(self) -> Softmax:
-        weights = self.class_weights
-        return Softmax(1.0, np.ones(len(self.classes)) if weights is None else weights)
-
-    def link(self, rows: np.ndarray, left_out: np.ndarray, copies: np.ndarray) -> Softmax:
-        """The softmax that suits the leave-one-out scores of `rows`.
-
-        Class weights multiply the probabilities, by Bayes' rule. As weights of the cases they
-        would do little, since a ridge with more features than cases fits every case anyway.
-        """
-        # A case that is alone in its class says nothing about how sure the model may be.
-        usable = np.bincount(self.y)[self.y[rows]] > 1
-        scores, labels, weights = left_out[usable], self.y[rows[usable]], copies[rows[usable]]
-        sizes = np.bincount(self.y, copies, len(self.classes))
-        scale = fit_inverse_temperature(scores, labels, weights, sizes)
-        given = self.uncalibrated().class_weights
-        return Softmax(scale, temper_weights(scale * scores, labels, weights, given))
+    def sums(self, places: np.ndarray) -> sparse.csr_array:
+        """The sum of the rows of `matrix` that share each place."""
+        shape = places.max() + 1, len(self.classes)
+        return sparse.csr_array((np.ones(len(places)), (places, self.y)), shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,20 +73,27 @@ class Targets:
     """`y` holds one finite float64 for each case."""
 
     y: np.ndarray
+    groups: np.ndarray | None = None
 
     @cached_property
     def scale(self) -> TargetScale:
-        return TargetScale(self.y.mean(), self.y.std())
+        size = np.abs(self.y).max() or 1.0  # squares must neither overflow nor vanish
+        return TargetScale(size * (self.y / size).mean(), size * (self.y / size).std())
+
+    @property
+    def strata(self) -> np.ndarray:
+        return np.zeros(len(self.y), np.int64)
 
     def subset(self, rows: np.ndarray) -> "Targets":
-        return Targets(self.y[rows])
+        return Targets(self.y[rows], None if self.groups is None else self.groups[rows])
 
     def matrix(self, rows: Rows) -> np.ndarray:
         """One standardised column."""
         return (self.y[rows, None] - self.scale.mean) / (self.scale.std or 1.0)
 
-    def link(self, rows: np.ndarray, left_out: np.ndarray, copies: np.ndarray) -> TargetScale:
-        return self.scale
+    def sums(self, places: np.ndarray) -> sparse.csr_array:
+        """The sum of the rows of `matrix` that share each place."""
+        return sparse.csr_array(np.bincount(places, self.matrix(slice(None))[:, 0])[:, None])
 
 
 Task = Labels | Targets
