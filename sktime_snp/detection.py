@@ -15,7 +15,7 @@ class MultiSNPSegmenter(SktimeSegmenter):
     --------
     >>> import numpy as np
     >>> from sktime_snp.detection import MultiSNPSegmenter
-    >>> y = np.repeat(["calm", "rough", "calm", "rough"], 200)
+    >>> y = np.repeat(["calm", "rough", "calm", "rough"], [250, 150, 250, 150])
     >>> X = np.random.default_rng(0).normal(0, np.where(y == "calm", 1, 5))
     >>> model = MultiSNPSegmenter(random_state=0).fit(X[:400], y[:400])
     >>> model.predict(X[400:])["labels"].tolist()

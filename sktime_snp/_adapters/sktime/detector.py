@@ -55,7 +55,7 @@ class SktimeSegmenter(SktimeAdapter, Segmentation, BaseDetector):
             raise ValueError(f"The recordings have different numbers of channels: {widths}.")
         if not all(values.size for values in recordings):
             raise ValueError("X has an empty recording.")
-        classes, labels = read_labels(y, [values.shape[1] for values in recordings])
+        classes, labels = read_labels(y, X, [values.shape[1] for values in recordings])
         model = self._fit_recordings(recordings, labels, classes, self.class_weight)
         self.model_, self.classes_, self._channel_names = model, classes, names
         self._is_fitted = True

@@ -42,11 +42,13 @@ def read_recording(X: Any, names: list[Any]) -> np.ndarray:
     return values
 
 
-def read_labels(y: Any, lengths: list[int]) -> tuple[np.ndarray, list[np.ndarray]]:
+def read_labels(y: Any, X: Any, lengths: list[int]) -> tuple[np.ndarray, list[np.ndarray]]:
     """The sorted classes, and each recording's indices into them, with -1 for no label."""
     if y is None:
         return np.zeros(1, np.int64), [np.zeros(length, np.int64) for length in lengths]
     parts = split_recordings(y)
+    if len(parts) == 1 < len(lengths) and hasattr(X, "iloc") and len(y) == len(X):
+        parts = split_recordings(pd.DataFrame(y).set_axis(X.index))
     if len(parts) != len(lengths):
         raise ValueError(f"y has labels for {len(parts)} recordings, but X has {len(lengths)}.")
     steps = [_labelled_steps(*pair) for pair in zip(parts, lengths, strict=True)]

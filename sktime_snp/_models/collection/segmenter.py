@@ -20,7 +20,7 @@ STRIDES_IN_WINDOW = 8
 #: A recording that holds all of a class is cut into groups: this many for that class.
 BLOCKS = 5
 #: The log odds, summed over windows that do not overlap, that change the label.
-SWITCH_LOG_ODDS = 1.0
+SWITCH_LOG_ODDS = 1.5
 
 
 @saved_as("stream")
@@ -61,18 +61,15 @@ class SlidingClassifier:
         series = hold_last(np.hstack([stream.recent, values]))
         steps = np.arange(stream.n_steps, total) + 1
         stops = steps - stream.n_steps + known
-        is_due = (steps % self.stride == 0) & ~np.isnan(series[:, known:]).all(axis=0)
+        is_due = (steps >= self.window) & ((steps - self.window) % self.stride == 0)
+        is_due &= ~np.isnan(series[:, known:]).all(axis=0)
         answers, leads = [stream.answer], stream.leads
         if is_due.any():
             windows = Cases(_windows(series, stops[is_due], self.window))
             for row, step in zip(self.pipeline.assess(windows, n_jobs), steps[is_due], strict=True):
                 label, leads = self._follow(int(answers[-1][-1]), leads, row[:-1])
-                if step <= self.window:  # no label is settled, and a short window is always odd
-                    label, leads, row[-1] = (
-                        row[:-1].argmax(),
-                        0 * leads,
-                        row[-1] * (step == self.window),
-                    )
+                if step == self.window:  # there is no label yet to hold on to
+                    label, leads = int(row[:-1].argmax()), 0 * leads
                 answers.append(np.append(row, label))
         after = Stream(series[:, -self.window :].copy(), total, answers[-1], leads)
         return after, np.array(answers)[np.cumsum(is_due)]
