@@ -1,5 +1,6 @@
 """Estimators of collections, small data for them, and one way to call them all."""
 
+import os
 import subprocess
 import sys
 
@@ -16,6 +17,7 @@ SKTIME = [
     for name in module.__all__
 ]
 AEON = [getattr(sktime_snp.aeon, cls.__name__) for cls in SKTIME]
+needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="this platform has no fork")
 
 
 def toolkit(cls):

@@ -4,7 +4,8 @@ import pytest
 from collection_helpers import run_python
 
 from sktime_snp.__main__ import main
-from sktime_snp._cli.classify import BUNDLED, _paths
+from sktime_snp._cli.arguments import BUNDLED_SETS
+from sktime_snp._cli.compare import _paths
 
 HEADER = "@problemName Toy\n@timeStamps false\n@univariate true\n@classLabel true up down\n@data\n"
 ROWS = "1,2,3,4,5:up\n5,4,?,2,1:down\n2,3,4,6:up\n6,5,3,2,1,0:down\n" * 3
@@ -21,8 +22,13 @@ def test_no_arguments_classify_a_bundled_set_with_multisnp_first():
     assert min(scores.values()) > 0.75
 
 
+def test_parsing_the_arguments_imports_nothing_slow():
+    script = "import sys, sktime_snp.__main__; print({'numpy', 'sktime'} & set(sys.modules))"
+    assert run_python("-c", script).strip() == "set()"
+
+
 def test_every_listed_name_is_bundled():
-    assert all(path.is_file() for name in BUNDLED for path in _paths(name, None))
+    assert all(path.is_file() for name in BUNDLED_SETS for path in _paths(name, None))
 
 
 @pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n")])

@@ -204,8 +204,9 @@ def test_one_model_serves_threads_and_a_fork(name):
     horizons = [[1], [2], [1, 3]] * 4
     expected = [forecaster.predict(fh).tolist() for fh in horizons]
     # Fork first: a thread that is still exiting may hold a lock of torch's libraries.
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert pool.apply_async(forecaster.predict, [[1]]).get(60).tolist() == expected[0]
+    if "fork" in multiprocessing.get_all_start_methods():
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            assert pool.apply_async(forecaster.predict, [[1]]).get(60).tolist() == expected[0]
     with ThreadPoolExecutor(4) as pool:
         assert [each.tolist() for each in pool.map(forecaster.predict, horizons)] == expected
 

@@ -6,6 +6,7 @@ import io
 import multiprocessing
 import os
 import random
+import signal
 import sys
 import tracemalloc
 import warnings
@@ -17,7 +18,7 @@ import joblib
 import numpy as np
 import pytest
 import torch
-from collection_helpers import AEON, SKTIME, each, fit, make, output, run_python, waves
+from collection_helpers import AEON, SKTIME, each, fit, make, needs_fork, output, run_python, waves
 from threadpoolctl import threadpool_info, threadpool_limits
 from tqdm import tqdm
 
@@ -100,6 +101,7 @@ def test_one_model_serves_several_threads_and_changes_nothing_global(cls, small_
     assert capsys.readouterr() == ("", "")
 
 
+@needs_fork
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @each(("Classifier", "Clusterer"), AEON)
 def test_fit_and_predict_work_after_a_fork(cls, small_chunks):
@@ -119,8 +121,16 @@ def test_fit_and_predict_work_after_a_fork(cls, small_chunks):
     assert child.exitcode == 0
 
 
+@pytest.fixture
+def ctrl_c():
+    """A shell's background job ignores SIGINT, and so would `interrupt_main`."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
 @pytest.mark.parametrize("n_jobs", [1, 2])
-def test_an_interrupt_abandons_the_remaining_chunks(n_jobs):
+def test_an_interrupt_abandons_the_remaining_chunks(n_jobs, ctrl_c):
     started = []
 
     def work(chunk):
@@ -208,7 +218,7 @@ def test_mtsa_snn_ignores_the_callers_torch_modes(context):
     np.testing.assert_array_equal(actual, expected)
 
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@needs_fork
 def test_mtsa_snn_works_in_a_fork_that_is_the_first_to_import_it():
     script = """
 import os, signal, torch

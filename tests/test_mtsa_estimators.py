@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import snntorch
 import torch
-from collection_helpers import make, run_python, waves
+from collection_helpers import make, needs_fork, run_python, waves
 from sklearn.model_selection import cross_val_score
 
 import sktime_snp.aeon
@@ -160,5 +160,6 @@ print(process.exitcode)
 """
 
 
+@needs_fork
 def test_it_works_after_a_fork_of_a_threaded_torch():
     assert run_python("-c", FORK).strip() == "0"

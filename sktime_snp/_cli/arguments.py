@@ -67,7 +67,7 @@ def _fit(parser: argparse.ArgumentParser) -> None:
     add("--regress", action="store_true", help="the first column of a .tsv file is a quantity")
     add("--label", metavar="NAME", help="a recording's column of labels (default: label)")
     add("--columns", **_NAMES, help="a recording's channels (default: all columns of numbers)")
-    add("--window", type=int, help="the steps of a recording that each label is predicted from")
+    add("--window", type=int, help="how many past steps a recording's label is predicted from")
     _seed(parser)
     _csv(parser, "recordings")
 

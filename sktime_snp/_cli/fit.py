@@ -4,10 +4,10 @@ import argparse
 import pickle
 from typing import Any
 
-from sktime_snp._cli.cases import classes, labelled, read_cases, targets
 from sktime_snp._cli.console import say
 from sktime_snp._cli.files import draft_of
-from sktime_snp._cli.layout import find, read_rows, reading
+from sktime_snp._cli.readers.cases import classes, labelled, read_cases, targets
+from sktime_snp._cli.readers.layout import find, read_rows, reading
 
 
 def run(args: argparse.Namespace) -> None:
@@ -52,6 +52,7 @@ def _fit_recordings(args: argparse.Namespace) -> tuple[dict[str, Any], str]:
 
     recordings = [part for _, part in X.groupby(rows.series)]
     labels = [part for _, part in y.where(y != "").groupby(rows.series)]
-    model = MultiSNPSegmenter(window_length=args.window, n_jobs=-1, random_state=args.seed)
+    window = "auto" if args.window is None else args.window
+    model = MultiSNPSegmenter(window_length=window, n_jobs=-1, random_state=args.seed)
     saved = {"estimator": model.fit(recordings, labels), "channels": list(X), "label": label}
     return saved, f"{len(X)} steps in {len(recordings)} recordings of {', '.join(X)}"

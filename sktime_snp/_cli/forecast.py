@@ -11,7 +11,7 @@ import pandas as pd
 from sktime_snp._cli import report
 from sktime_snp._cli.console import note, printable, say
 from sktime_snp._cli.files import as_csv, draft_of, without_zone
-from sktime_snp._cli.series import Task, load
+from sktime_snp._cli.readers.series import Task, load
 from sktime_snp._models.forecast.input_checks import MAX_STEPS
 from sktime_snp._utils import rules
 

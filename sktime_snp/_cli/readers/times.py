@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from sktime_snp._cli.cells import refuse
+from sktime_snp._cli.readers.cells import refuse
 
 TIME_NAME = re.compile(
     r"(fiscal|financial|calendar)?[ _]?(t|ds|date|(date[ _]?)?time(stamp)?|year|quarter|month|week"
@@ -13,9 +13,11 @@ TIME_NAME = re.compile(
     re.IGNORECASE,
 )
 _MONTH, _WEEKDAY = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", "mon|tue|wed|thu|fri|sat|sun"
-_WORD = rf"({_MONTH}|{_WEEKDAY})[a-z]*"
+_ENDING = "r?uary|ch|il|t?ember|e|y|ust|t|ober|(?:s|nes|rs|ur)?day"
+_WORD = rf"({_MONTH}|{_WEEKDAY})(?:{_ENDING})?"
 DATE_LIKE = re.compile(
-    rf"(?=.*\d)(?![\d,' ]*(\.\d*)?$)({_WORD}|\d|Q(?=\d\D))({_WORD}|[\d ,./:+TZQWMAP-]|UTC|GMT)+",
+    rf"(?=.*\d)(?![\d,' ]*(\.\d*)?$)({_WORD}|\d|Q(?=\d\D))"
+    rf"({_WORD}|UTC|GMT|[\d ,./:+TZQWMAP年月日-])+",
     re.IGNORECASE,
 )
 _DAY_CLOCK_OFFSET = re.compile(
@@ -93,7 +95,7 @@ def _only_reading(cells: pd.Series, days: pd.Series, date_format: str | None) ->
     for each, other in readings.items():
         advice = f'Pass --date-format "{best}" or "{each}".'
         refuse(cells, (other != dates)[codes] & ~other.isna().any(), f"has two readings. {advice}")
-    refuse(cells, np.bool_(not re.search("%[YyG]|ISO", best)), f"has no year. Add it, or {rows}")
+    refuse(cells, not re.search("%[YyG]|ISO", best), f"has no year. Add it, or {rows}")
     return dates[codes]
 
 
@@ -104,6 +106,8 @@ def _median_step(dates: pd.DatetimeIndex) -> float:
 
 def _formats(example: str, orders: tuple[str, ...]) -> list[str]:
     """The example with its fields replaced by directives, in each order that has as many."""
+    if re.match(r"\d{8}", example):
+        return ["ISO8601"]
     example = re.sub(_WEEKDAY, "%a", example, flags=re.IGNORECASE)
     if re.search(r"[QW]\d", example, re.IGNORECASE):
         quarter = re.sub(r"\d{4}", "%Y", re.sub(r"(?i)Q\d", "Q%q", example))

@@ -12,14 +12,15 @@ from zoneinfo import available_timezones
 import numpy as np
 import pandas as pd
 
-from sktime_snp._cli.cells import MISSING, is_number, mostly, read_numbers, refuse
 from sktime_snp._cli.console import note
-from sktime_snp._cli.table import as_table, split_lines
-from sktime_snp._cli.times import DATE_LIKE, TIME_NAME, read_times
+from sktime_snp._cli.readers.cells import MISSING, is_number, mostly, read_numbers, refuse
+from sktime_snp._cli.readers.table import as_table, split_lines
+from sktime_snp._cli.readers.times import DATE_LIKE, TIME_NAME, read_times
 
 ID_NAME = re.compile(r"(.*[ _])?id|series|run|recording|subject", re.IGNORECASE)
 #: Columns of numbers with these names may tell series apart, where times are repeated.
 GROUP_NAME = re.compile(r"store|shop|dept|item|sku|product|site|station|meter", re.IGNORECASE)
+_WITH_YEAR = re.compile(r"(?=.*[^\W\d_eE]).*(?<![\d.,])(19|20)\d\d(?![\d.,])")
 #: What joins each part of a time to the parts before it.
 JOINTS = {"year": "", "quarter": "-Q", "month": "-", "week": "-W", "day": "-", "hour": " "}
 JOINTS |= {"minute": ":"}
@@ -125,16 +126,19 @@ def _time_columns(table: pd.DataFrame, args: argparse.Namespace) -> list[str]:
     dated = [name for name, cells in table.items() if mostly(DATE_LIKE.fullmatch, cells.to_numpy())]
     clocks = [name for name in dated if re.match(r"\d\d?:", table[name].iloc[0])]
     if days := [name for name in dated if name not in clocks]:
-        day = max(days, key=lambda name: (bool(TIME_NAME.search(name)), table[name].nunique()))
+        day = max(days, key=lambda name: (bool(TIME_NAME.fullmatch(name)), table[name].nunique()))
         if ":" in table[day].iloc[0]:
             return [day]
         hours = [parts[key] for key in ("hour", "minute") if key in parts and "hour" in parts]
-        return [day, *([name for name in clocks if TIME_NAME.search(name)][:1] or hours)]
+        return [day, *([name for name in clocks if TIME_NAME.fullmatch(name)][:1] or hours)]
     if "year" in parts and len(parts) > 1:
         unused = ("quarter", "week") if "month" in parts else ("quarter",) * ("week" in parts)
         return [parts[key] for key in JOINTS if key in parts and key not in unused]
     if named := [name for name in table if TIME_NAME.fullmatch(name)]:
         return [max(named, key=lambda name: table[name].nunique())]
+    # Text with a year in it is a time that must be read or reported, as it may set the order.
+    if years := [name for name in table if mostly(_WITH_YEAR.match, table[name].to_numpy())]:
+        return years[:1]
     if table.columns.empty or (table.shape[1] == 1 and not getattr(args, "columns", None)):
         return []
     name, steps = table.columns[0], pd.to_numeric(table.iloc[:, 0], errors="coerce")

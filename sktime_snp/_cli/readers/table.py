@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from sktime_snp._cli.cells import MISSING, is_number, mostly
 from sktime_snp._cli.console import note
-from sktime_snp._cli.times import DATE_LIKE, TIME_NAME
+from sktime_snp._cli.readers.cells import MISSING, is_number, mostly
+from sktime_snp._cli.readers.times import DATE_LIKE, TIME_NAME
 
 LINES_SAMPLED = 200
 _SUMMARY = re.compile(r"(grand |sub)?totals?\b|sum\b|average\b|mean\b", re.IGNORECASE)
@@ -115,5 +115,5 @@ def _is_footer(rows: Lines, line: int, usual: int) -> bool:
     row = rows[line]
     if _SUMMARY.match(label := next(filter(None, row))):
         # In a long table, Total can be the name of a series.
-        return label not in rows.get(line - 1, ()) and not any(map(DATE_LIKE.fullmatch, row))
+        return sum(label in each for each in rows.values()) == 1
     return not any(map(_is_value, row)) and (len(row) < usual or not _DIGIT.search("".join(row)))

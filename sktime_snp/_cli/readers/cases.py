@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sktime_snp._cli.cells import is_number, read_numbers, refuse
-from sktime_snp._cli.layout import note_lookalikes, reading
-from sktime_snp._cli.table import padded, read_text, split_lines
+from sktime_snp._cli.readers.cells import is_number, read_numbers, refuse
+from sktime_snp._cli.readers.layout import note_lookalikes, reading
+from sktime_snp._cli.readers.table import padded, read_text, split_lines
 
 #: More distinct numbers than this, not all of them whole, are quantities and not classes.
 MOST_FRACTIONAL_CLASSES = 10

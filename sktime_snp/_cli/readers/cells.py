@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 MISSING = re.compile(r"|--?|[\u2013\u2014?.]|n/?a|nan|null|none|#N/A|#.*[!?]", re.IGNORECASE)
 _NUMBER = {
@@ -46,9 +47,9 @@ def mostly(test: Callable[[str], object], cells: np.ndarray) -> bool:
     return 2 * sum(map(bool, map(test, sample))) > len(sample)
 
 
-def refuse(cells: pd.Series, is_wrong: np.ndarray, reason: str) -> None:
+def refuse(cells: pd.Series, is_wrong: ArrayLike, reason: str) -> None:
     """Name the first wrong cell of a column, whose index holds the line numbers."""
-    if is_wrong.any():
+    if np.any(is_wrong):
         i = np.argmax(is_wrong)
         raise ValueError(f"line {cells.index[i]}: {cells.iloc[i]!r} in {cells.name!r} {reason}")
 
@@ -67,7 +68,7 @@ def read_numbers(table: pd.DataFrame, marks: str) -> pd.DataFrame:
         cell = table.iloc[[row], column]
         if len(failed):
             written = f" with the decimal mark {mark!r}" * is_number(cell.iloc[0])
-            refuse(cell, np.True_, f"is not a number{written}.")
+            refuse(cell, True, f"is not a number{written}.")
         if not any(np.isnan(each[suspects]).any() for each in values.values()):
-            refuse(cell, np.True_, 'can be read in two ways. Pass --decimal "." or --decimal ",".')
+            refuse(cell, True, 'can be read in two ways. Pass --decimal "." or --decimal ",".')
     return pd.DataFrame(values[mark][codes].reshape(table.shape), table.index, table.columns)

@@ -1,0 +1,1 @@
+"""Users' files as the tables that the estimators take. Every error names its line."""
