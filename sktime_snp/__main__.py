@@ -1,5 +1,6 @@
 """``sktime-snp``, or ``python -m sktime_snp``."""
 
+import gc
 import sys
 import warnings
 from collections.abc import Sequence
@@ -9,9 +10,9 @@ from sktime_snp._cli.arguments import parse
 from sktime_snp._cli.console import note
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def main(arguments: Sequence[str]) -> int:
     """Run the command that `arguments` ask for, and return the exit status."""
-    args = parse(sys.argv[1:] if arguments is None else arguments)
+    args = parse(arguments)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(str(message), "warning")
@@ -25,5 +26,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
+def script() -> None:
+    """`main` as a whole process."""
+    # Collecting garbage during the imports and at exit would take a fifth of a short run.
+    gc.set_threshold(200_000)
+    status = main(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
+
+
 if __name__ == "__main__":
-    sys.exit(main())
+    script()

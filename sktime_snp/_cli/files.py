@@ -49,9 +49,7 @@ def as_csv(table: pd.DataFrame) -> str:
         for _, cells in table.items()
     ]
     header = [_as_text(name) for name in table.columns]
-    return pd.concat(columns, axis=1).to_csv(
-        index=False, header=header, float_format="%.10g", lineterminator="\n"
-    )
+    return pd.concat(columns, axis=1).to_csv(index=False, header=header, lineterminator="\n")
 
 
 def _as_text(cell: object) -> str:

@@ -83,7 +83,7 @@ def _label_recordings(
 
 
 def _answers(model: Any, labels: Any, probabilities: Any, novelty: Any) -> pd.DataFrame:
-    columns = dict(
-        zip("p_" + model.classes_.astype(object), np.asarray(probabilities).T, strict=True)
-    )
-    return pd.DataFrame({"label": np.asarray(labels), "novelty": np.asarray(novelty)} | columns)
+    names = ["novelty", *(f"p_{name}" for name in model.classes_)]
+    table = pd.DataFrame(np.c_[novelty, probabilities].astype(float).round(6), columns=names)
+    table.insert(0, "label", np.asarray(labels))
+    return table

@@ -54,32 +54,37 @@ def read_times(cells: pd.Series, date_format: str | None) -> pd.Index:
 
 
 def _dates(cells: pd.Series, date_format: str | None) -> pd.DatetimeIndex:
-    days, clocks, offsets = (part for _, part in cells.str.extract(_DAY_CLOCK_OFFSET).items())
+    parts = [_DAY_CLOCK_OFFSET.findall(cell)[0] for cell in cells.to_numpy()]
+    days, clocks, offsets = np.array(parts, object).T
     if date_format and re.search("%[HI]", date_format):
-        days = cells.combine(offsets.fillna(""), str.removesuffix).str.strip()
-        clocks = pd.Series("0:00", cells.index)
-        date_format = date_format.removesuffix("%z").removesuffix("Z").strip()
-    codes, distinct = pd.factorize(clocks.fillna("0:00").replace(r"^24(:00)+$", "24h", regex=True))
-    clock = pd.to_datetime("2000-01-01 " + distinct, format="mixed", errors="coerce")
-    clock = clock.where(distinct != "24h", pd.Timestamp("2000-01-02")) - pd.Timestamp("2000-01-01")
+        days = np.frompyfunc(lambda cell, end: cell.removesuffix(end).strip(), 2, 1)(
+            cells.to_numpy(), offsets
+        )
+        clocks[:], date_format = "", date_format.removesuffix("%z").removesuffix("Z").strip()
+    codes, distinct = pd.factorize(clocks)
+    # Meters end a day at 24:00, which pandas does not read.
+    stamps = [re.sub(r"^01 24(:00)+$", "02", f"01 {clock}") for clock in distinct]
+    clock = pd.to_datetime([f"2000-01-{each}" for each in stamps], format="mixed", errors="coerce")
     refuse(cells, clock.isna()[codes], "has no valid time of day.")
-    local = _only_reading(cells, days, date_format) + clock[codes]
-    if offsets.isna().all():
+    local = _only_reading(cells, days, date_format) + (clock - pd.Timestamp("2000-01-01"))[codes]
+    if not any(offsets):
         return local
-    refuse(cells, offsets.isna(), "has no UTC offset, but other times have one.")
+    refuse(cells, offsets == "", "has no UTC offset, but other times have one.")
     zones = {each: pd.Timestamp(f"2000-01-01 00:00 {each.upper()}").tz for each in set(offsets)}
-    latest = zones[offsets.iloc[local.argmax()]]
+    latest = zones[offsets[local.argmax()]]
     # Offsets change with the season: days are evenly spaced in local time, and hours in UTC.
     if (local - local.normalize()).nunique() == 1:
         return local.tz_localize(latest)
-    shifts = pd.TimedeltaIndex(offsets.map({k: zone.utcoffset(None) for k, zone in zones.items()}))
+    shifts = pd.Index(offsets).map({key: zone.utcoffset(None) for key, zone in zones.items()})
     return (local - shifts).tz_localize("UTC").tz_convert(latest)
 
 
-def _only_reading(cells: pd.Series, days: pd.Series, date_format: str | None) -> pd.DatetimeIndex:
+def _only_reading(cells: pd.Series, texts: np.ndarray, date_format: str | None) -> pd.DatetimeIndex:
     """Read the days in the one format that fits them all."""
-    codes, _ = pd.factorize(days)
-    days = days.drop_duplicates().str.replace(_WORD, r"\1", regex=True, flags=re.IGNORECASE)
+    codes, distinct = pd.factorize(texts)
+    days = pd.Series(distinct, dtype=object).str.replace(
+        _WORD, r"\1", regex=True, flags=re.IGNORECASE
+    )
     example = days.iloc[len(days) // 2]
     usual = [date_format] if date_format else _formats(example, USUAL_ORDERS)
     readings = {each: _days(days, each) for each in usual or ["ISO8601"]}
