@@ -64,7 +64,8 @@ class Columns(NamedTuple):
     def join(cls, blocks: list[tuple[int, np.ndarray]]) -> "Columns":
         """Join (owner, columns) pairs."""
         sizes = [values.shape[1] for _, values in blocks]
-        values = np.hstack([values for _, values in blocks], dtype=np.float32)
+        with np.errstate(over="ignore"):
+            values = np.hstack([values for _, values in blocks], dtype=np.float32)
         values[np.isnan(values)] = 0
         np.clip(values, -1e9, 1e9, out=values)
         owner = np.repeat([owner for owner, _ in blocks], sizes)
@@ -159,7 +160,9 @@ class Correction:
         """Return the move of the median and the stretch."""
         linear, split = self.design.columns(situation)
         moves = linear.values @ self.coefficients + self.trees.predict(split.values)
-        stretch = np.exp(self.stretch.predict(split.values)) if self.stretch else np.ones(len(moves))
+        stretch = (
+            np.exp(self.stretch.predict(split.values)) if self.stretch else np.ones(len(moves))
+        )
         return moves * situation.width, stretch
 
     def credit(self, situation: Situation, n_features: int) -> np.ndarray:
