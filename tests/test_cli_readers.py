@@ -17,6 +17,7 @@ EXPORTS = {
     "accounting": 'date,sales\n1/12/24,"$1,234.50"\n1/13/24,($2.25)\n1/14/24,#N/A\n1/15/24,$7\n',
     "titles and totals": "Sales in 2024,,\n,,\n" + CLEAN + ",,\nTotal,1239.25\nSource: tills\n",
     "units": CLEAN.replace("sales\n", "sales\n-,EUR\n"),
+    "no units": CLEAN.replace("sales\n", "sales\n,-\n"),
     "newest first": "date\tsales\n15 Jan 2024\t7\n"
     "14 Jan 2024\tNA\n13 Jan 2024\t-2.25\n12 Jan 2024\t1234.5",
     "serial numbers": "date,sales\n45303,1234.5\n45304,-2.25\n45305,\n45306,7\n",

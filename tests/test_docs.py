@@ -22,8 +22,8 @@ def blocks(page, language):
 
 def commands(page):
     lines = [line for block in blocks(page, "(?:sh|bash|console)") for line in block.splitlines()]
-    prefix = "python -m sktime_snp"
-    return [shlex.split(line, comments=True)[3:] for line in lines if line.startswith(prefix)]
+    calls = [re.match(r"(python -m sktime_snp|sktime-snp)(.*)", line) for line in lines]
+    return [shlex.split(call[2], comments=True) for call in calls if call]
 
 
 def write_named_file(name):

@@ -76,6 +76,8 @@ def test_recordings_are_labelled_in_any_order_of_rows_and_columns():
     [
         (["fit", "slopes.tsv"], "line 2: '-0.913' in 'label' does not look like a class"),
         (["fit", "header.tsv"], "line 1: 'label'"),
+        (["fit", "title.tsv"], "line 1: 'Report'"),
+        (["fit", "total.tsv"], "line 24: 'Total'"),
         (["fit", "gap.tsv"], "line 24: '' in 'label' is blank"),
         (["fit", "pump.csv", "--label", "state"], "no column 'state'"),
         (["fit", "pump.csv", "--regress"], "--regress"),
@@ -85,6 +87,8 @@ def test_recordings_are_labelled_in_any_order_of_rows_and_columns():
 def test_a_failed_run_gives_one_line_and_keeps_the_old_output(capsys, arguments, message):
     write_cases("slopes.tsv", SLOPES)
     write_cases("header.tsv", ["label", *[1] * 23])
+    write_cases("total.tsv", [*["a"] * 23, "Total"])
+    Path("title.tsv").write_text("Report\na\t1\t2\nb\t2\t1\n")
     write_cases("gap.tsv", [*[1] * 23, ""])
     recording(0).to_csv("pump.csv")
     Path("old").write_text("kept")

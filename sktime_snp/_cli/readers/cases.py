@@ -10,7 +10,7 @@ import pandas as pd
 
 from sktime_snp._cli.readers.cells import is_number, read_numbers, refuse
 from sktime_snp._cli.readers.layout import note_lookalikes, reading
-from sktime_snp._cli.readers.table import padded, read_text, split_lines
+from sktime_snp._cli.readers.table import SUMMARY, padded, read_text, split_lines
 
 #: More distinct numbers than this, not all of them whole, are quantities and not classes.
 MOST_FRACTIONAL_CLASSES = 10
@@ -56,9 +56,11 @@ def _read_tsv(path: Path, args: argparse.Namespace) -> Cases:
         raise ValueError("found no rows of a label and then numbers.")
     table = padded(rows, ["label", *(f"column {i + 1}" for i in range(1, width))])
     labels = table.pop("label")
+    advice = "Remove any title, header or total."
+    refuse(labels, table.eq("").all(axis=1), f"has no values. {advice}")
     is_word = labels.map(lambda label: label != "" and not is_number(label))
-    if is_word.sum() == 1 < len(labels) - 1:
-        refuse(labels, is_word, "is the only one that is no number. Remove any header or total.")
+    is_odd = labels.str.match(SUMMARY) | (is_word & (is_word.sum() == 1 < len(labels) - 1))
+    refuse(labels, is_odd & ~labels.duplicated(keep=False), f"is unlike the others. {advice}")
     return Cases(read_numbers(table, args.decimal or ".").to_numpy()[:, None], labels, False)
 
 

@@ -67,7 +67,7 @@ def read_numbers(table: pd.DataFrame, marks: str) -> pd.DataFrame:
         row, column = divmod(np.argmax(codes == [*failed, *suspects][0]), table.shape[1])
         cell = table.iloc[[row], column]
         if len(failed):
-            written = f" with the decimal mark {mark!r}" * is_number(cell.iloc[0])
+            written = f' under --decimal "{mark}"' * is_number(cell.iloc[0])
             refuse(cell, True, f"is not a number{written}.")
         if not any(np.isnan(each[suspects]).any() for each in values.values()):
             refuse(cell, True, 'can be read in two ways. Pass --decimal "." or --decimal ",".')

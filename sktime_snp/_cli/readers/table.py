@@ -14,7 +14,7 @@ from sktime_snp._cli.readers.cells import MISSING, is_number, mostly
 from sktime_snp._cli.readers.times import DATE_LIKE, TIME_NAME
 
 LINES_SAMPLED = 200
-_SUMMARY = re.compile(r"(grand |sub)?totals?\b|sum\b|average\b|mean\b", re.IGNORECASE)
+SUMMARY = re.compile(r"(grand |sub)?totals?\b|sum\b|average\b|mean\b", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
 Lines = dict[int, tuple[str, ...]]
 
@@ -108,12 +108,13 @@ def _header_rank(row: tuple[str, ...]) -> tuple[bool, ...]:
 
 def _is_units(row: tuple[str, ...]) -> bool:
     has_value = any(_is_value(cell) or re.search(r"(?<![\w^-])\d", cell) for cell in row)
-    return not has_value and not all(map(MISSING.fullmatch, row))
+    is_gap = bool(row[0]) and all(map(MISSING.fullmatch, row))
+    return not (has_value or is_gap)
 
 
 def _is_footer(rows: Lines, line: int, usual: int) -> bool:
     row = rows[line]
-    if _SUMMARY.match(label := next(filter(None, row))):
+    if SUMMARY.match(label := next(filter(None, row))):
         # In a long table, Total can be the name of a series.
         return sum(label in each for each in rows.values()) == 1
     return not any(map(_is_value, row)) and (len(row) < usual or not _DIGIT.search("".join(row)))
