@@ -137,6 +137,8 @@ def test_columns_may_be_named_by_numbers(read, header):
     [
         ("1.5\nNA\n3\n", []),
         ("name,y\nJanuary,1.5\nFebruary,\nMarch,3\n", []),
+        ("order,y\nA-2001,1.5\nA-2002,\nA-2003,3\n", []),
+        ("y,month\n1.5,1\n,2\n3,1\n", ["--columns", "y"]),
         ("day,y\n31-Dec,1.5\n1-Jan,\n2-Jan,3\n", ["--time"]),
     ],
 )

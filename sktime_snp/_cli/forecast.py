@@ -12,7 +12,7 @@ from sktime_snp._cli import report
 from sktime_snp._cli.console import note, printable, say
 from sktime_snp._cli.files import as_csv, draft_of, without_zone
 from sktime_snp._cli.readers.series import Task, load
-from sktime_snp._models.forecast.input_checks import MAX_STEPS
+from sktime_snp._models.forecast.input_checks import MAX_STEPS, SHORTEST_SERIES
 from sktime_snp._utils import rules
 
 #: The backtest has at most this many cutoffs, and fewer where that many would pass MOST_SCORED.
@@ -64,6 +64,9 @@ def _backtest(model: Any, task: Task, coverage: float) -> pd.DataFrame | None:
     """Hold the last quarter out of a new fit, and forecast it from cutoffs all along it."""
     lengths = report.lengths(task.y)
     held_out = max(lengths.max() // 4, 1)
+    if lengths.max() - held_out < SHORTEST_SERIES:
+        note("too few values for a backtest.")
+        return None
     steps = min(task.horizon, held_out)
     affordable = MOST_SCORED // (steps * len(lengths) * task.y.shape[1])
     n_cutoffs = min(held_out - steps + 1, MOST_CUTOFFS, max(affordable, 2))
@@ -71,8 +74,8 @@ def _backtest(model: Any, task: Task, coverage: float) -> pd.DataFrame | None:
     options = {"n_cutoffs": n_cutoffs, "step_length": stride, "strategy": "no-update_params"}
     try:
         return model.backtest(task.y, task.X, steps, coverage=coverage, **options)
-    except ValueError as error:
-        note(f"too few values for a backtest: {error}")
+    except ValueError as error:  # such as a column that begins in the last quarter
+        note(f"no backtest: {error}")
         return None
 
 

@@ -1,5 +1,6 @@
 """What the forecast command prints."""
 
+import textwrap
 from collections.abc import Iterator
 
 import numpy as np
@@ -37,7 +38,8 @@ def print_forecasts(
 def print_summary(y: pd.DataFrame, scores: pd.DataFrame | None, coverage: float) -> None:
     *ids, time = y.index.names
     series = f"{len(lengths(y))} series by {', '.join(ids)}" if ids else "one series"
-    say(f"Read {len(y)} rows of {', '.join(y.columns)}: {series}, in order of {time}.")
+    columns = textwrap.shorten(", ".join(y.columns), 80)
+    say(f"Read {len(y)} rows of {columns}: {series}, in order of {time}.")
     _print_backtest(scores, coverage)
 
 

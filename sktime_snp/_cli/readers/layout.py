@@ -20,7 +20,7 @@ from sktime_snp._cli.readers.times import DATE_LIKE, TIME_NAME, read_times
 ID_NAME = re.compile(r"(.*[ _])?id|series|run|recording|subject", re.IGNORECASE)
 #: Columns of numbers with these names may tell series apart, where times are repeated.
 GROUP_NAME = re.compile(r"store|shop|dept|item|sku|product|site|station|meter", re.IGNORECASE)
-_WITH_YEAR = re.compile(r"(?=.*[^\W\d_eE]).*(?<![\d.,])(19|20)\d\d(?![\d.,])")
+_WITH_YEAR = re.compile(r"(?=.*[^\W\d_eE])(.* |FY)?(19|20)\d\d($|[^\d.,])")
 #: What joins each part of a time to the parts before it.
 JOINTS = {"year": "", "quarter": "-Q", "month": "-", "week": "-W", "day": "-", "hour": " "}
 JOINTS |= {"minute": ":"}
@@ -85,7 +85,7 @@ def read_rows(path: Path, args: argparse.Namespace, values: Sequence[str] = ()) 
     is_blank = (table.to_numpy() == "").all(axis=1)
     blank, table = table.index[is_blank], table[~is_blank]
     free = table.drop(columns=find(table, [*values, *(args.id or ())]))
-    time_names = _time_columns(free, args) if args.time is None else find(table, args.time)
+    time_names = _time_columns(table, free, args) if args.time is None else find(table, args.time)
     if time_names:
         labels = _joined(table[time_names])
         times = pd.Series(read_times(labels, args.date_format), table.index, name=labels.name)
@@ -121,7 +121,8 @@ def read_rows(path: Path, args: argparse.Namespace, values: Sequence[str] = ()) 
     return Rows(*keys, cells, marks, bool(zone and not args.timezone))
 
 
-def _time_columns(table: pd.DataFrame, args: argparse.Namespace) -> list[str]:
+def _time_columns(whole: pd.DataFrame, table: pd.DataFrame, args: argparse.Namespace) -> list[str]:
+    """The time columns among `table`, which is the part of `whole` that has no other role."""
     parts = {name.lower(): name for name in table if name.lower() in JOINTS}
     dated = [name for name, cells in table.items() if mostly(DATE_LIKE.fullmatch, cells.to_numpy())]
     clocks = [name for name in dated if re.match(r"\d\d?:", table[name].iloc[0])]
@@ -134,18 +135,28 @@ def _time_columns(table: pd.DataFrame, args: argparse.Namespace) -> list[str]:
     if "year" in parts and len(parts) > 1:
         unused = ("quarter", "week") if "month" in parts else ("quarter",) * ("week" in parts)
         return [parts[key] for key in JOINTS if key in parts and key not in unused]
-    if named := [name for name in table if TIME_NAME.fullmatch(name)]:
+    if named := [
+        name for name in table if TIME_NAME.fullmatch(name) and _may_be_time(whole, name, args)
+    ]:
         return [max(named, key=lambda name: table[name].nunique())]
     # Text with a year in it is a time that must be read or reported, as it may set the order.
     if years := [name for name in table if mostly(_WITH_YEAR.match, table[name].to_numpy())]:
         return years[:1]
-    if table.columns.empty or (table.shape[1] == 1 and not getattr(args, "columns", None)):
+    if table.columns.empty or whole.shape[1] == 1:
         return []
     name, steps = table.columns[0], pd.to_numeric(table.iloc[:, 0], errors="coerce")
     is_counter = name.lower() in ("index", "id", "#") and steps.is_unique and not steps.hasnans
     is_even = steps.diff().nunique() == 1 and (steps % 1 == 0).all()
     is_time = is_even and (name == "column 1" or steps.between(1800, 2200).all())
     return [name] if is_counter or is_time or args.date_format else []
+
+
+def _may_be_time(table: pd.DataFrame, name: str, args: argparse.Namespace) -> bool:
+    """After a column of values, a column such as month or time may be one more."""
+    first = table.columns[0]
+    is_key = name == first or args.id or ID_NAME.fullmatch(first) or GROUP_NAME.fullmatch(first)
+    is_count = table[name].is_unique and table[name].str.isdecimal().all()
+    return bool(is_key or is_count or not mostly(is_number, table[first].to_numpy()))
 
 
 def _joined(parts: pd.DataFrame) -> pd.Series:
