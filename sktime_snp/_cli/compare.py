@@ -9,7 +9,7 @@ from typing import Any
 from sktime_snp._cli.arguments import BUNDLED_SETS
 from sktime_snp._cli.console import say
 from sktime_snp._cli.readers.cases import classes, labelled, read_cases
-from sktime_snp._cli.readers.layout import reading
+from sktime_snp._cli.readers.rows import reading
 
 
 def run(args: argparse.Namespace) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from sktime_snp._cli.console import say
 from sktime_snp._cli.files import draft_of
 from sktime_snp._cli.readers.cases import classes, labelled, read_cases, targets
-from sktime_snp._cli.readers.layout import find, read_rows, reading
+from sktime_snp._cli.readers.rows import find, read_rows, reading
 
 
 def run(args: argparse.Namespace) -> None:

@@ -11,7 +11,7 @@ import pandas as pd
 from sktime_snp._cli.console import note, say
 from sktime_snp._cli.files import as_csv, draft_of, without_zone
 from sktime_snp._cli.readers.cases import classes, read_cases, targets
-from sktime_snp._cli.readers.layout import read_rows, reading
+from sktime_snp._cli.readers.rows import read_rows, reading
 
 #: About one in twenty cases like the training ones has a novelty above this.
 NOVEL = 0.95

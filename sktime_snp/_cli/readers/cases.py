@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sktime_snp._cli.readers.cells import is_number, read_numbers, refuse
-from sktime_snp._cli.readers.layout import note_lookalikes, reading
+from sktime_snp._cli.readers.rows import note_lookalikes, reading
 from sktime_snp._cli.readers.table import SUMMARY, padded, read_text, split_lines
 
 #: More distinct numbers than this, not all of them whole, are quantities and not classes.

@@ -10,7 +10,7 @@ import pandas as pd
 from sktime_snp._cli.arguments import BUNDLED_SERIES
 from sktime_snp._cli.console import note
 from sktime_snp._cli.readers.cells import refuse
-from sktime_snp._cli.readers.layout import find, read_rows, reading
+from sktime_snp._cli.readers.rows import find, read_rows, reading
 
 DEFAULT_HORIZON = 12
 
