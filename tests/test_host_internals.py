@@ -22,8 +22,13 @@ OVERRIDES = {
     ),
     "aeon.classification:BaseClassifier._check_y": (
         "y, n_cases, update_classes, allow_single_class",
-        "It does not say that a label is missing, and `fit` is final.",
+        "It does not say that a label is missing.",
     ),
+    "aeon.classification:BaseClassifier.fit": ("X, y", "It takes no `groups`."),
+    "aeon.classification:BaseClassifier.fit_predict": ("X, y, kwargs", "Likewise."),
+    "aeon.classification:BaseClassifier.fit_predict_proba": ("X, y, kwargs", "Likewise."),
+    "aeon.regression:BaseRegressor.fit": ("X, y", "Likewise."),
+    "aeon.regression:BaseRegressor.fit_predict": ("X, y", "Likewise."),
     "aeon.regression:BaseRegressor._check_y": (
         "y, n_cases",
         "It refuses a target with only one or two whole-number values.",

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from collection_helpers import run_python, waves
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy.ndimage import uniform_filter1d
 
@@ -93,7 +93,7 @@ def make_bank(length=60, groups=12):
     )
 
 
-def naive_input(x, stages, levels):
+def naive_input(x, stages, levels, stride):
     channel, smoothing, trend, lag, second_lag, gain_width = stages
     x = x[channel].astype(float)
     out = uniform_filter1d(x, max(smoothing, 1), mode="nearest")
@@ -101,8 +101,9 @@ def naive_input(x, stages, levels):
         out = out - uniform_filter1d(x, trend, mode="nearest")
     for step in filter(None, (lag, second_lag)):
         out = out - out[np.maximum(np.arange(len(x)) - step, 0)]
+    out = out[::stride]
     if gain_width:
-        power = uniform_filter1d(out**2, gain_width, mode="nearest")
+        power = uniform_filter1d(out**2, gain_width // stride, mode="nearest")
         out = out / (np.sqrt(np.abs(power)) + levels[0])
     return out * levels[1]
 
@@ -135,20 +136,27 @@ def naive_statistics(u, first, second):
 
 
 @given(st.integers(1, 150), st.integers(0, 11), st.integers(0, 15), st.sampled_from([8, 60, 400]))
+@example(150, 11, 0, 400)
+@example(149, 10, 3, 400)
+@example(148, 9, 5, 400)
 def test_the_bank_follows_its_equations(length, group, lane, fitted_length):
     bank, series = make_bank(fitted_length), pack([length])
     rows = range(bank.filter_bounds[group], bank.filter_bounds[group + 1])
     x = series[0][:, :: -1 if bank.backwards[group] else 1]
-    inputs = np.array([naive_input(x, bank.filters[row], bank.levels[row]) for row in rows])
-    np.testing.assert_allclose(bank.inputs(series[0], group), inputs, atol=1e-4, rtol=1e-4)
+    stride = bank.strides[group]
+    inputs = np.array([naive_input(x, bank.filters[row], bank.levels[row], stride) for row in rows])
+    np.testing.assert_allclose(bank.inputs(series, group), inputs, atol=1e-4, rtol=1e-4)
 
+    # Every chain is run here, with zeros on those that the bank skips.
+    kept, inputs = inputs, np.zeros((len(inputs), length))
+    inputs[:, ::stride] = kept
     w, delay, u = reservoir_weights(bank, group, lane), bank.delays[group], np.zeros((length, 8))
     for t in range(length):
         before = u[t - delay] if t >= delay else np.zeros(8)
         z = w["beta"] * before + w["Win"] @ inputs[:, t] + w["bias"]
         u[t] = w["alpha"] * before + w["W"] @ np.tanh(z)
-    states = bank.states(series[0], group)[:, :, lane]
-    np.testing.assert_allclose(states, u, atol=1e-4)
+    states = bank.states(bank.inputs(series, group), group)[:, :, lane]
+    np.testing.assert_allclose(states, u[::stride], atol=1e-4)
 
     thresholds = bank.recurrent[group, layout.THRESHOLDS : layout.W, lane].reshape(2, 8)
     features = bank(series).reshape(12, 8, 8, 16)[group, :, :, lane]
@@ -157,10 +165,12 @@ def test_the_bank_follows_its_equations(length, group, lane, fitted_length):
 
 @pytest.mark.parametrize("lane", [0, 9])
 def test_a_reservoir_of_the_bank_at_delay_1_is_an_nsnp_reservoir(lane):
-    bank, series = make_bank(), pack([100])[0]
+    bank, series = make_bank(), pack([100])
     assert bank.delays[0] == 1
     expected = NSNPReservoir(**reservoir_weights(bank, 0, lane)).run(bank.inputs(series, 0).T)
-    np.testing.assert_allclose(bank.states(series, 0)[:, :, lane], expected, atol=1e-4)
+    np.testing.assert_allclose(
+        bank.states(bank.inputs(series, 0), 0)[:, :, lane], expected, atol=1e-4
+    )
 
 
 @pytest.mark.parametrize("module", ["simd", "input_filters"])
@@ -169,7 +179,7 @@ def test_kernels_record_the_digest_of_the_kernels_that_they_call(module):
     (source,) = PACKAGE.rglob(f"{module}.py")
     line = f"# {module}.py: {hashlib.sha256(texts[source].encode()).hexdigest()[:12]}"
     users = [
-        name for name, text in texts.items() if f".{module} import" in text and "@kernel" in text
+        name for name, text in texts.items() if f".{module} import" in text and "kernel\n" in text
     ]
     assert users
     stale = [name for name in users if line not in texts[name]]

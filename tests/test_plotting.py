@@ -62,6 +62,14 @@ def test_labels_appear_as_typed():
     assert f">Evidence for {AWKWARD[1]}<" in rendered_text(plotting.plot_evidence(model, case))
 
 
+def test_evidence_has_a_row_for_each_channel_named_as_typed():
+    frames = [pd.DataFrame(case.T, columns=AWKWARD) for case in X]
+    model = make(MultiSNPClassifier).fit(frames, Y)
+    ax = plotting.plot_evidence(model, frames[0])
+    np.testing.assert_array_equal(ax.images[0].get_array(), model.evidence(frames[:1])[0])
+    assert all(f">{name}<" in rendered_text(ax) for name in AWKWARD)
+
+
 @pytest.mark.parametrize("start", [20, 130])
 def test_evidence_finds_a_planted_pattern(start):
     rng, pattern = np.random.default_rng(0), 2 * np.sin(np.arange(20))

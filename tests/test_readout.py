@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,13 +7,17 @@ from collection_helpers import each, make, waves
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.metrics import log_loss, recall_score
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
 from sklearn.tree import ExtraTreeRegressor
 
 from sktime_snp import classification
+from sktime_snp._core.collection.cases import Cases
 from sktime_snp._core.readout import ridge as readout
 from sktime_snp._core.readout.calibration import fit_inverse_temperature
 from sktime_snp._models.collection import readouts
+from sktime_snp._models.collection.splits import stratified_sample
 from sktime_snp.aeon import MultiSNPClassifier, RCSNPClassifier, RCSNPRegressor
 
 
@@ -37,7 +43,7 @@ def refit_without_each(X, Y, weights, penalty, rows):
 def test_every_form_is_ridge_with_exact_left_out_scores(stride, shape):
     X, Y, weights, problem = ridge_problem(*shape)
     rows = np.arange(0, len(X), stride)
-    fitted, left_out = readout.fit_readout(problem, 3.0, rows, np.random.default_rng(0))
+    fitted, left_out = readout.fit_readout(problem, 3.0, rows)
     # The large forms put a small penalty on the intercept.
     tolerance = 1e-4 if stride == 1 else 3e-2
     expected = Ridge(3.0).fit(X.astype(float), Y, weights).predict(X + 0.1)
@@ -47,6 +53,19 @@ def test_every_form_is_ridge_with_exact_left_out_scores(stride, shape):
     if stride > 1:
         everyone = readout.all_left_out_scores(problem, 3.0, rows)
         np.testing.assert_allclose(everyone[rows], expected, atol=tolerance)
+
+
+@pytest.mark.parametrize("stride", [1, 7], ids=["small", "large"])
+def test_groups_are_left_out_whole(stride):
+    X, Y, weights, problem = ridge_problem(60, 8)
+    groups = np.arange(60) % 3 if stride > 1 else np.r_[np.arange(57) % 7, 9, 10, 11]
+    rows, expected = np.arange(0, 60, stride), np.empty_like(Y)
+    for group in set(groups):
+        others = groups != group
+        model = Ridge(3.0).fit(X[others].astype(float), Y[others], weights[others])
+        expected[~others] = model.predict(X[~others])
+    scores = readout.fit_readout(replace(problem, groups=groups), 3.0, rows)[1]
+    np.testing.assert_allclose(scores, expected[rows], atol=1e-4 if stride == 1 else 3e-2)
 
 
 @pytest.mark.parametrize("stride", [1, 3], ids=["small", "large"])
@@ -60,7 +79,10 @@ def test_emphasis_finds_a_few_useful_features_and_leaks_no_label(stride, n_featu
 
     def fit(X, fisher_weights):
         problem = readout.Problem(X[:300].__getitem__, Y.__getitem__, np.ones(300), n_features)
-        return readout.fit_readout(problem, None, rows, np.random.default_rng(0), fisher_weights)
+        others = np.setdiff1d(np.arange(300), rows)
+        return readout.fit_readout(
+            problem, None, rows, (lambda _: others) if fisher_weights else None
+        )
 
     plain, emphasised = (
         np.mean(fit(signal, e)[0](signal).argmax(1)[300:] == y[300:]) for e in (0, 1)
@@ -72,9 +94,9 @@ def test_emphasis_finds_a_few_useful_features_and_leaks_no_label(stride, n_featu
 def test_the_chosen_penalty_has_the_least_left_out_error():
     X, Y, weights, problem = ridge_problem(25, 12)
     rows = np.arange(25)
-    chosen = readout.fit_readout(problem, None, rows, np.random.default_rng(0))[0].penalty
+    chosen = readout.fit_readout(problem, None, rows)[0].penalty
     errors = [
-        weights @ ((refit_without_each(X, Y, weights, chosen * factor, rows) - Y) ** 2).sum(1)
+        ((refit_without_each(X, Y, weights, chosen * factor, rows) - Y) ** 2).sum()
         for factor in (1, 10**-0.5, 10**0.5, 0.01, 100)
     ]
     assert np.argmin(errors) == 0
@@ -182,7 +204,7 @@ def test_class_weight_multiplies_the_probabilities(users_readout):
     unsure = plain.min(axis=1) > 1e-6
     factors = (weighted[unsure, 1] / weighted[unsure, 0]) / (plain[unsure, 1] / plain[unsure, 0])
     np.testing.assert_allclose(factors, factors[0])
-    assert 2 < factors[0] < 3.001
+    assert factors[0] == pytest.approx(3)
 
 
 def test_balancing_a_tiny_class_does_not_hand_it_every_case():
@@ -206,3 +228,39 @@ def test_fit_predict_of_several_targets_is_out_of_sample():
     agreement = (model.fit_predict(X, targets) == targets).mean()
     assert agreement["real"] == 1
     assert agreement["noise"] < 0.68
+
+
+@each("MultiSNPClassifier")
+@pytest.mark.parametrize(
+    ("mine", "n_classes"),
+    [
+        (SVC(decision_function_shape="ovo"), 3),
+        (SVC(decision_function_shape="ovo"), 4),
+        (FixedThresholdClassifier(LogisticRegression(C=1e-3), threshold=0.9), 2),
+    ],
+)
+def test_a_users_readout_gives_the_prediction(cls, mine, n_classes):
+    y = np.arange(48) % n_classes
+    X = np.random.default_rng(0).normal(size=(48, 1, 20)) + y[:, None, None]
+    model = make(cls, readout=mine).fit(X, y)
+    features = model.model_.transform(Cases(X + 0.4), 1)
+    np.testing.assert_array_equal(model.predict(X + 0.4), model.readout_.predict(features))
+    np.testing.assert_allclose(model.predict_proba(X).sum(axis=1), 1)
+
+
+@each("Classifier", networks=False)
+def test_copies_that_disagree_get_their_frequencies_and_spoil_nothing_else(cls):
+    (X, y), X_test = waves(140), waves(seed=1)[0]
+    X[:60], y[:60] = 0, np.arange(60) < 15
+    X, y = np.r_[X, X[-3:]], np.r_[y, 1 - y[-3:]]
+    model = make(cls)
+    assert set(model.fit_predict(X, y)[:60]) == {0}
+    assert model.predict_proba(X[:1])[0, 0] == pytest.approx(45 / 60, abs=0.02)
+    assert model.predict_proba(X_test).max(axis=1).mean() > 0.85
+
+
+def test_a_rare_class_is_in_every_sample():
+    strata = np.repeat([0, 1, 2], [5987, 12, 1])
+    for seed in range(5):
+        rows = stratified_sample(strata, 1000, 0.5, np.random.default_rng(seed))
+        assert np.bincount(strata[rows]).tolist() == [997, 6, 1]

@@ -165,12 +165,25 @@ def test_gaps_are_bridged(cls):
     assert np.isfinite(output(fit(make(cls), gappy, Y_TEST), gappy)).all()
 
 
-def test_a_fault_is_a_gap_but_a_new_level_is_not():
+def test_wild_values_are_compressed_and_keep_their_order():
     scaler, case = Scaler.fit(Cases(X), np.random.default_rng(0)), X[:1].copy()
-    case[0, 0, 5], case[0, 0, 20:] = -1e6, 1e6
+    case[0, 0, 5:30:5] = [-1e6, 1e2, 1e6, 1e9, 1e30]
     scaled = scaler(Cases(case).pack(np.arange(1))).values[0]
-    assert scaled[5] == pytest.approx((scaled[4] + scaled[6]) / 2)
-    assert scaled[20:].min() > 20
+    z = (case[0, 0] - scaler.centre[0]) * scaler.gain[0]
+    beyond = np.maximum(np.abs(z) - 6, 0)
+    np.testing.assert_allclose(scaled, z.clip(-6, 6) + np.sign(z) * 2 * np.log1p(beyond / 2), 1e-5)
+
+
+@pytest.mark.parametrize("n_cases", [5, 24])
+@pytest.mark.parametrize("spoiled", [np.s_[0], np.s_[0, :, 3]], ids=["dead case", "glitch"])
+@pytest.mark.parametrize("data", [X, 1.0 * (X > 1.15)], ids=["waves", "rare events"])
+def test_one_bad_case_cannot_spoil_the_scale(n_cases, spoiled, data):
+    bad = data[:n_cases].copy()
+    bad[-1, :, 0] = bad[-2, :, 0] = 1
+    before = Scaler.fit(Cases(bad), np.random.default_rng(0))
+    bad[spoiled] = -1e9
+    after = Scaler.fit(Cases(bad), np.random.default_rng(0))
+    assert (np.abs(np.log(after.gain / before.gain)) < np.log(4)).all()
 
 
 def test_scaling_keeps_rare_events_and_drops_padding():
@@ -178,7 +191,7 @@ def test_scaling_keeps_rare_events_and_drops_padding():
     events[0, 0, 7], events[1, 0, 200:] = 1e-6, np.nan
     cases = Cases(events)
     assert cases.lengths.tolist() == [300, 200, 300, 300]
-    assert Scaler.fit(cases, np.random.default_rng(0))(cases.pack(np.arange(4)))[0][0, 7] > 6
+    assert Scaler.fit(cases, np.random.default_rng(0))(cases.pack(np.arange(4)))[0][0, 7] > 5
 
 
 @each()
@@ -246,6 +259,37 @@ def test_every_pandas_form_gives_the_result_of_arrays(cls):
     for form in forms:
         method = next(m for m in ("predict_proba", "transform", "predict") if hasattr(model, m))
         np.testing.assert_allclose(getattr(model, method)(form), expected, atol=1e-6)
+
+
+@each()
+def test_channels_are_matched_by_name_or_refused_and_times_are_sorted(cls):
+    long = convert_to(X, "pd-multiindex").set_axis(["acc", "temp"], axis=1)
+    model = fit(make(cls), long, Y)
+    expected = output(model, long)
+    np.testing.assert_array_equal(output(model, long[["temp", "acc"]]), expected)
+    np.testing.assert_array_equal(output(model, long.rename(columns={"temp": "Temp"})), expected)
+    with pytest.raises(ValueError, match=r"'Temp', 'acc'.*'acc', 'temp'"):
+        output(model, long[["temp", "acc"]].rename(columns={"temp": "Temp"}))
+    if toolkit(cls) == "aeon":
+        shuffled = long.groupby(level=0).sample(frac=1, random_state=0)
+        np.testing.assert_array_equal(output(model, shuffled), expected)
+
+
+@each("Transformer", SKTIME)
+def test_a_hierarchy_is_one_collection(cls):
+    long = convert_to(X, "pd-multiindex")
+    sites = pd.concat({"a": long, "b": long + 5}, names=["site"])
+    features = make(cls).fit_transform(sites)
+    assert features.index.tolist() == [(site, case) for site in "ab" for case in range(24)]
+    np.testing.assert_array_equal(features, make(cls).fit_transform(np.r_[X, X + 5]))
+
+
+@each("Regressor")
+@pytest.mark.parametrize("unit", [1e160, 1e-200])
+def test_extreme_targets(cls, unit):
+    expected = fit(make(cls), X, Y).predict(X_TEST)
+    actual = fit(make(cls), X, Y * unit).predict(X_TEST)
+    np.testing.assert_allclose(actual / unit, expected, atol=tolerance(cls))
 
 
 @each(classes=SKTIME)

@@ -7,13 +7,18 @@ from typing import Any
 from numba import njit
 
 
-def kernel(function: Callable[..., Any]) -> Any:
+def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a serial kernel that releases the GIL and is cached on disk."""
-    jit = partial(njit, nogil=True, error_model="numpy", fastmath={"contract"})
+    options |= {"no_cfunc_wrapper": True}  # no kernel is passed as a value
+    jit = partial(njit, nogil=True, error_model="numpy", fastmath={"contract"}, **options)
     try:
         return jit(cache=True)(function)
     except RuntimeError:  # no folder is writable, so each process compiles
         return jit()(function)
+
+
+#: For a kernel that allocates nothing, like `inner_kernel`, but that Python calls.
+bare_kernel = partial(kernel, _nrt=False)
 
 
 def inner_kernel(function: Callable[..., Any]) -> Any:

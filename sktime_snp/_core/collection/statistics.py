@@ -6,7 +6,7 @@ import numpy as np
 
 from sktime_snp._core.collection.cases import Cases, Packed
 from sktime_snp._core.collection.scaling import Scaler
-from sktime_snp._utils.compiled import kernel
+from sktime_snp._utils.compiled import bare_kernel
 from sktime_snp._utils.saving import saved_as
 
 MOMENTS = ("mean", "log_std", "min", "max")
@@ -77,7 +77,7 @@ def _measure(series: Packed, spans: np.ndarray) -> np.ndarray:
     return out.reshape(*out.shape[:2], -1)
 
 
-@kernel
+@bare_kernel
 def _moments(values: np.ndarray, bounds: np.ndarray, spans: np.ndarray, out: np.ndarray) -> None:
     """Each span's mean, variance, minimum and maximum. A span with no step keeps its zeros."""
     for channel in range(len(values)):

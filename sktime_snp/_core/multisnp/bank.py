@@ -34,7 +34,7 @@ SAMPLE_STEPS = 2**12
 #: A group takes at most this many channels, unless some would then be left out.
 MAX_CHANNELS = 6
 #: The longest delay is the typical length over this.
-DELAYS_IN_LENGTH = 6
+DELAYS_IN_LENGTH = 4
 #: With a delay d, steps t, t + d, t + 2d, ... form a chain that meets no other. A slow group runs
 #: at least this many of its chains, by its kind of filters, and skips the rest.
 CHAINS = 8, 8, 4

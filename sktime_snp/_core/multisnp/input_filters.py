@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sktime_snp._utils.compiled import inner_kernel, kernel
+from sktime_snp._utils.compiled import bare_kernel, inner_kernel
 
 #: The columns of a filter, applied in this order. A width or lag of 0 skips its stage.
 CHANNEL, SMOOTHING, TREND_WIDTH, LAG, SECOND_LAG, GAIN_WIDTH = range(6)
@@ -75,7 +75,7 @@ def _apply_filter(
             out[j] *= gain
 
 
-@kernel
+@bare_kernel
 def group_inputs(
     values: np.ndarray,
     bounds: np.ndarray,

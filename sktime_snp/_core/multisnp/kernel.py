@@ -1,14 +1,14 @@
 """MultiSNP's kernel: 16 delayed reservoirs in each vector, and their spike statistics."""
 
 # simd.py: 8ed3ab3a4ab4
-# input_filters.py: 58cb403791ec
+# input_filters.py: 9dd7b18f1b23
 
 from typing import Any
 
 import numpy as np
 
 from sktime_snp._core.multisnp.input_filters import group_inputs
-from sktime_snp._utils.compiled import inner_kernel, kernel
+from sktime_snp._utils.compiled import bare_kernel, inner_kernel
 from sktime_snp._utils.simd import (
     LANES,
     broadcast,
@@ -51,7 +51,7 @@ def _add_scaled(sums: Any, weights: np.ndarray, row: int, value: Any) -> Any:
     )
 
 
-@kernel
+@bare_kernel
 def sweep(
     inputs: np.ndarray,
     offset: int,
@@ -142,7 +142,7 @@ def _finish(totals: np.ndarray, length: int, out: np.ndarray) -> None:
         out[j] = np.sqrt(out[j])
 
 
-@kernel
+@bare_kernel
 def encode(
     values: np.ndarray,
     bounds: np.ndarray,

@@ -71,13 +71,12 @@ def temper_weights(
 def _fit_common(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
     # Laplace's rule of succession: after n correct answers, the next fails at 1 / (n + 2).
     smoothing = 1 / (len(labels) + 2)
-    true = (1 - smoothing) * scores[np.arange(len(labels)), labels] + smoothing * scores.mean(
-        axis=1
-    )
+    below = np.ascontiguousarray(scores.T - scores.max(axis=1))  # (class, case)
+    true = (1 - smoothing) * below[labels, np.arange(len(labels))] + smoothing * below.mean(axis=0)
 
     def slope(log_scale: float) -> float:
-        expected = (softmax(np.exp(log_scale) * scores, axis=1) * scores).sum(axis=1)
-        return float(weights @ (expected - true))
+        odds = np.exp(np.exp(log_scale) * below)
+        return float(weights @ ((odds * below).sum(axis=0) / odds.sum(axis=0) - true))
 
     low, high = np.log([FLATTEST, SHARPEST])
     if slope(low) >= 0:
@@ -86,4 +85,4 @@ def _fit_common(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> 
         scale = SHARPEST
     else:
         scale = np.exp(brentq(slope, low, high, xtol=1e-3))
-    return weights @ (logsumexp(scale * scores, axis=1) - scale * true), scale
+    return weights @ (np.log(np.exp(scale * below).sum(axis=0)) - scale * true), scale

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sktime_snp._utils.compiled import kernel
+from sktime_snp._utils.compiled import bare_kernel
 from sktime_snp._utils.saving import saved_as
 
 
@@ -15,10 +15,12 @@ class Standardiser:
 
     mean: np.ndarray
     gain: np.ndarray
+    #: (count, limit): so many first features then become ``z / sqrt(1 + (z / limit)**2)``.
+    squashed: tuple[int, float] = 0, 1.0
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         """Standardise float32 `features` in place, and return them."""
-        _standardise(features, self.mean, self.gain)
+        _standardise(features, self.mean, self.gain, *self.squashed)
         return features
 
 
@@ -34,25 +36,31 @@ class TargetScale:
         return self.mean + self.std * scores[:, 0].astype(float)
 
 
-@kernel
 def column_moments(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each column's mean and standard deviation, in one pass."""
-    first = features[0]
-    total, squares = np.zeros(len(first)), np.zeros(len(first))
+    sums = np.zeros((2, features.shape[1]))
+    _add_moments(features, *sums)
+    shift, squares = sums / len(features)
+    std = np.sqrt(np.maximum(squares - shift**2, 0))
+    return (features[0] + shift).astype(np.float32), std.astype(np.float32)
+
+
+@bare_kernel
+def _add_moments(features: np.ndarray, total: np.ndarray, squares: np.ndarray) -> None:
     for case in range(len(features)):
-        row = features[case]
-        for j in range(len(row)):
-            offset = np.float64(row[j] - first[j])
+        for j in range(len(total)):
+            offset = np.float64(features[case, j] - features[0, j])
             total[j] += offset
             squares[j] += offset * offset
-    shift = total / len(features)
-    std = np.sqrt(np.maximum(squares / len(features) - shift**2, 0))
-    return (first + shift).astype(np.float32), std.astype(np.float32)
 
 
-@kernel
-def _standardise(features: np.ndarray, mean: np.ndarray, gain: np.ndarray) -> None:
+@bare_kernel
+def _standardise(
+    features: np.ndarray, mean: np.ndarray, gain: np.ndarray, count: int, limit: float
+) -> None:
+    one, curvature = np.float32(1), np.float32(1 / (limit * limit))
     for case in range(len(features)):
         row = features[case]
         for j in range(len(row)):
-            row[j] = (row[j] - mean[j]) * gain[j]
+            z = (row[j] - mean[j]) * gain[j]
+            row[j] = z / np.sqrt(one + curvature * z * z) if j < count else z

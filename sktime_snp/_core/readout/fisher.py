@@ -2,16 +2,20 @@
 
 import numpy as np
 
-#: Added to the unexplained variance of a standardised feature, so that no ratio explodes.
+#: Added to a feature's unexplained variance, so that no ratio explodes. It is a fraction of the
+#: feature's variance, or of the mean variance if that is more.
 VARIANCE_FLOOR = 0.1
 #: The least weight, relative to the mean: a feature may matter only beside others.
 WEIGHT_FLOOR = 0.05
+#: Neighbouring features are alike: in MultiSNP, so many share a delay and channels.
+BLOCK = 1024
 
 
 def fisher_gains(features: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """Gains whose squares follow Fisher's ratio, and which keep the features' total variance.
 
-    ``ratio = explained / (total - explained + VARIANCE_FLOOR)``, for each feature's variance.
+    ``ratio = explained / (total - explained + floor)``, for each feature's variance. It is then
+    multiplied by the sum of the ratios in its block, which is far less noisy than its own.
     The columns of `targets` are orthogonal: one-hot labels, or a single centred value.
     """
     targets = targets[:, targets.any(axis=0)].astype(np.float32)
@@ -20,8 +24,12 @@ def fisher_gains(features: np.ndarray, targets: np.ndarray) -> np.ndarray:
     projections = units.T @ features - np.outer(units.sum(axis=0), mean)
     explained = np.einsum("kj,kj->j", projections, projections) / len(features)
     total = np.einsum("ij,ij->j", features, features) / len(features) - mean**2
-    ratio = explained / (np.maximum(total - explained, 0) + VARIANCE_FLOOR)
+    floor = VARIANCE_FLOOR * np.maximum(total, total.mean()) + 1e-12
+    ratio = explained / (np.maximum(total - explained, 0) + floor)
     weights = ratio + WEIGHT_FLOOR * ratio.mean()
+    weights *= np.repeat(np.add.reduceat(weights, np.arange(0, len(weights), BLOCK)), BLOCK)[
+        : len(weights)
+    ]
     if not weights @ total > 0:
         return np.ones(len(weights), np.float32)
     return np.sqrt(weights * (total.sum() / (weights @ total)))

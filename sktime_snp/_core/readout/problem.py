@@ -25,6 +25,14 @@ class LinearMap:
     def __call__(self, features: np.ndarray) -> np.ndarray:
         return features @ self.coef + self.intercept
 
+    def blend(self, other: "LinearMap", weight: float) -> "LinearMap":
+        """A weighted mean with `other`, which reads only the last features."""
+        coef = (1 - weight) * self.coef
+        coef[-len(other.coef) :] += weight * other.coef
+        return replace(
+            self, coef=coef, intercept=(1 - weight) * self.intercept + weight * other.intercept
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
@@ -41,6 +49,11 @@ class Problem:
     @property
     def dtype(self) -> type:
         return np.float64 if self.n_features <= DOUBLE_FEATURES else np.float32
+
+    def last_features(self, count: int) -> "Problem":
+        return replace(
+            self, features=lambda rows: self.features(rows)[:, -count:].copy(), n_features=count
+        )
 
     def subset(self, rows: np.ndarray) -> "Problem":
         return replace(

@@ -72,6 +72,15 @@ def fit_readout(
     return large.readout(penalty), large.left_out_scores(penalty, sample)
 
 
+def blend_weight(targets: np.ndarray, scores: np.ndarray, others: np.ndarray) -> float:
+    """The least-squares weight of the held-out scores `others`, less its standard error."""
+    misses, step = targets - scores, others - scores
+    size = np.square(step).sum() + 1e-12
+    weight = (misses * step).sum() / size
+    error = np.linalg.norm(((misses - weight * step) * step).sum(axis=1)) / size
+    return float(np.clip(weight - error, 0, 1))
+
+
 def all_left_out_scores(problem: Problem, penalty: float, sample: np.ndarray) -> np.ndarray:
     """The held-out scores of every case of a large problem, without Fisher weights."""
     rows = np.arange(len(problem.weights))

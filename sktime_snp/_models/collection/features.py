@@ -22,7 +22,11 @@ ENOUGH_CHUNKS = 48
 
 
 class Encoder(Protocol):
-    """Turns scaled cases into float32 rows of features."""
+    """Turns scaled cases into float32 rows of features.
+
+    It may also have `squashed`, for the standardiser, and `n_standalone`: the number of its last
+    features that the ridge readout also fits on their own.
+    """
 
     size_parameter: ClassVar[str]  # the estimator's parameter that sets `n_features`
     uses_fisher_weights: ClassVar[bool]  # in the ridge readout
@@ -49,7 +53,8 @@ class TrainingFeatures:
         self.kept, self.n_jobs = kept, n_jobs
         values = self._compute(kept)
         mean, std = column_moments(values)
-        self.standardiser = Standardiser(mean, encoder.feature_gain(std))
+        squashed = getattr(encoder, "squashed", (0, 1.0))
+        self.standardiser = Standardiser(mean, encoder.feature_gain(std), squashed)
         self.values = self.standardiser(values)
 
     def __call__(self, rows: Rows) -> np.ndarray:

@@ -15,9 +15,11 @@ from sktime_snp._models.collection.pipeline import Pipeline
 from sktime_snp._utils import rules
 from sktime_snp._utils.saving import State
 
-DEFAULT_FEATURES = 36 * GROUP_FEATURES
-#: Beyond `MANY_CASES`, the readout's cost grows with the square of the features.
-MANY_CASES, FEATURES_FOR_MANY_CASES = 5000, 12 * GROUP_FEATURES
+DEFAULT_FEATURES = 24 * GROUP_FEATURES
+#: Beyond so many cases, the readout's cost grows with the square of the features.
+FEATURES_BEYOND = {5000: 12 * GROUP_FEATURES, 20_000: 8 * GROUP_FEATURES}
+#: Many short cases take this many features for each of their values, and at least the second.
+FEATURES_A_VALUE, FEWEST_FEATURES = 256, 4 * GROUP_FEATURES
 
 
 @dataclass(eq=False, repr=False)
@@ -47,8 +49,8 @@ class MultiSNP(Model):
         "auto",
         FEATURE_COUNT | rules.one_of("auto"),
         "More is more accurate, and slower. It is rounded down to a multiple of 1,024, and is at "
-        f"least that. 'auto' is {DEFAULT_FEATURES:,}, or {FEATURES_FOR_MANY_CASES:,} beyond "
-        f"{MANY_CASES:,} training cases.",
+        f"least that. 'auto' is {DEFAULT_FEATURES:,}, and {FEWEST_FEATURES:,} to 12,288 beyond "
+        "5,000 training cases.",
         positional=True,
     )
 
@@ -60,8 +62,7 @@ class MultiSNP(Model):
     def _fit_encoder(
         self, cases: Cases, scaler: Scaler, rng: np.random.Generator
     ) -> MultiSNPEncoder:
-        automatic = DEFAULT_FEATURES if len(cases) <= MANY_CASES else FEATURES_FOR_MANY_CASES
-        n_features = automatic if isinstance(self.n_features, str) else self.n_features
+        n_features = _automatic_size(cases) if isinstance(self.n_features, str) else self.n_features
         return MultiSNPEncoder.fit(cases, scaler, n_features, rng)
 
     def _pipeline(self) -> Pipeline:
@@ -93,3 +94,9 @@ class MultiSNP(Model):
         if "bank_" in state:
             state["_encoder"] = state.pop("bank_")
         return super()._migrate(state, version)
+
+
+def _automatic_size(cases: Cases) -> int:
+    limits = [size for n_cases, size in FEATURES_BEYOND.items() if len(cases) > n_cases]
+    enough = int(FEATURES_A_VALUE * cases.n_channels * cases.lengths.mean())
+    return min(*limits, max(enough, FEWEST_FEATURES)) if limits else DEFAULT_FEATURES

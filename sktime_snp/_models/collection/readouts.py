@@ -12,7 +12,7 @@ from sktime_snp._core.readout.cholesky import MAX_ORDER
 from sktime_snp._core.readout.feature_scaling import TargetScale
 from sktime_snp._core.readout.priors import Priors
 from sktime_snp._core.readout.problem import Problem
-from sktime_snp._core.readout.ridge import all_left_out_scores, fit_readout
+from sktime_snp._core.readout.ridge import all_left_out_scores, blend_weight, fit_readout
 from sktime_snp._models.collection.features import Encoder, TrainingFeatures, check_size
 from sktime_snp._models.collection.splits import stratified_sample
 from sktime_snp._models.collection.tasks import Labels
@@ -68,13 +68,22 @@ class RidgeReadout:
         penalty = None if isinstance(self.ridge, str) else float(self.ridge)
         fisher_rows = self._unscored_rows if encoder.uses_fisher_weights else None
         linear, scores = fit_readout(problem, penalty, sample, fisher_rows)
+        parts = [(1.0, problem, linear.penalty)]
+        if penalty is None and (count := getattr(encoder, "n_standalone", 0)):
+            narrow = problem.last_features(count)
+            other, others = fit_readout(narrow, None, sample, fisher_rows)
+            weight = blend_weight(data.targets(sample), scores, others)
+            parts = [(1 - weight, problem, linear.penalty), (weight, narrow, other.penalty)]
+            linear, scores = linear.blend(other, weight), scores + weight * (others - scores)
         link, priors = (
             self._calibrate(task, scores) if isinstance(task, Labels) else (task.scale, None)
         )
         if not leave_one_out:
             return FittedReadout(linear, link, priors)
         if len(sample) < len(data.cases):
-            scores = all_left_out_scores(problem, linear.penalty, sample)
+            scores = np.sum(
+                [w * all_left_out_scores(p, ridge, sample) for w, p, ridge in parts], axis=0
+            )
         left_out = link(scores[data.places])
         if priors is not None:
             counts = priors.label_counts(data.given_hashes)
