@@ -60,7 +60,7 @@ def ett(args, name):
     report_coverage(args, name, np.mean(coverage, 0))
     if scores:
         values = {f"NSNP, {h}": row[0] for h, row in zip(ETT_HORIZONS, scores, strict=True)}
-        names = "NSNP, mean", "the bank alone, mean", "plain ridge, mean"
+        names = "NSNP, mean", "without experts, mean", "plain ridge, mean"
         report(args, "ett", name, values | dict(zip(names, np.mean(scores, 0), strict=True)))
 
 
@@ -74,7 +74,7 @@ def dynamics(args, name):
 
     values = {"steps ahead": horizon, args.model: last_step_mse("blend")}
     if args.model == "NSNP":
-        values["the bank alone"] = last_step_mse("bank")
+        values["without experts"] = last_step_mse("bank")
         values["tuned ESN"] = peers.tuned_esn(split, horizon, model.n_units)
     report(args, "dynamics", name, values)
     report_coverage(args, name, long_coverage(model, split, horizon))

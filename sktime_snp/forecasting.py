@@ -13,7 +13,7 @@ __all__ = ["MTSASNNForecaster", "NSNPForecaster"]
 class NSNPForecaster(SktimeForecaster, NSNPForecastModel):
     """A bank of NSNP smoothing neurons, and a readout that is pretrained on generated series.
 
-    It fits one global model to a series, a panel or a hierarchy, with exogenous data and gaps.
+    It forecasts a series, a panel or a hierarchy, with exogenous data and gaps.
     Forecasts, intervals and variances describe one distribution. `explain` splits a forecast into
     its parts, and `backtest` scores the model on past cutoffs.
 

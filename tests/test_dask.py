@@ -4,6 +4,7 @@ import threading
 import time
 
 import numpy as np
+import pandas as pd
 import pytest
 from collection_helpers import AEON, SKTIME, fit, make, output, waves
 from distributed import Client, LocalCluster
@@ -18,6 +19,7 @@ from sktime.split import ExpandingWindowSplitter
 from sktime_snp import forecasting
 from sktime_snp._models.collection import features
 from sktime_snp.aeon import MultiSNPClassifier
+from sktime_snp.forecasting import NSNPForecaster
 
 pytestmark = pytest.mark.xdist_group("dask")
 X, Y = waves(60)
@@ -94,3 +96,12 @@ def test_the_result_survives_losing_a_worker_midway(client, monkeypatch):
     stopper.join()
     assert done_at_stop[0] < 2 * 1200 / 8
     np.testing.assert_array_equal(actual, expected)
+
+
+def test_a_large_panel_is_forecast_on_the_cluster(client):
+    y = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 2000)).cumsum(0))
+    model = NSNPForecaster(adapt=False, n_jobs=-1).fit(y, fh=range(1, 13))
+    expected, before = model.predict(), tasks_done(client).sum()
+    with parallel_config(backend="dask"):
+        pd.testing.assert_frame_equal(model.predict(), expected)
+    assert tasks_done(client).sum() >= before + 3

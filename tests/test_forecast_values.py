@@ -4,10 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from forecast_helpers import error, make, panel, seasonal, steps
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sktime.datasets import load_airline
 from sktime.forecasting.model_evaluation import evaluate
 from sktime.split import ExpandingWindowSplitter
 
+from sktime_snp._core.forecast.learning.generator import generate
 from sktime_snp._core.forecast.readout import shipped_readout
 
 either = pytest.mark.parametrize("adapt", [False, True])
@@ -178,3 +181,24 @@ def test_an_update_adapts_again_once_the_data_has_grown():
     assert model.update(y[22:100], update_params=False).forecaster_ is kept
     assert model.update(y[100:]).sp_ == 5
     assert error(model.predict(), [1, 5, 2, 8, 3]) < 0.2
+
+
+@given(st.integers(0, 10**6), st.sampled_from([1e-100, 1.0, 1e100]))
+@settings(max_examples=25)
+def test_any_generated_series_gets_finite_and_ordered_quantiles(seed, unit):
+    rng = np.random.default_rng(seed)
+    series = [unit * generate(rng).values[: rng.choice([1, 2, 3, 9, 400])] for _ in range(4)]
+    y = pd.concat(dict(enumerate(map(pd.Series, [*series, unit * noise(200)])))).to_frame("y")
+    model = make().fit(y, fh=[1, 30])
+    quantiles = model.predict_quantiles(alpha=[0.001, 0.5, 0.999]).to_numpy()
+    assert np.isfinite(quantiles).all()
+    assert (np.diff(quantiles) >= 0).all()
+    assert np.isfinite(model.predict()).all(axis=None)
+
+
+def test_effects_pretrained_on_one_column_of_x_are_not_applied_to_another():
+    y = panel([120] * 3)
+    X = pd.DataFrame({"price": noise(360)}, y.index)
+    model = make().pretrain(y.mul(1 + 0.2 * X.price, axis=0), X, fh=[1])
+    new, rain = seasonal(12), pd.DataFrame({"rain": noise(13, 5)})
+    assert model.fit(new, rain[:12], fh=[1]).explain(X=rain[12:])["rain"].item() == 0

@@ -173,14 +173,13 @@ def test_a_reservoir_of_the_bank_at_delay_1_is_an_nsnp_reservoir(lane):
     )
 
 
-@pytest.mark.parametrize("module", ["simd", "input_filters"])
+@pytest.mark.parametrize("module", ["simd", "input_filters", "forecast/signals", "forecast/bank"])
 def test_kernels_record_the_digest_of_the_kernels_that_they_call(module):
     texts = {path: path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py")}
     (source,) = PACKAGE.rglob(f"{module}.py")
-    line = f"# {module}.py: {hashlib.sha256(texts[source].encode()).hexdigest()[:12]}"
-    users = [
-        name for name, text in texts.items() if f".{module} import" in text and "kernel\n" in text
-    ]
+    line = f"# {source.name}: {hashlib.sha256(texts[source].encode()).hexdigest()[:12]}"
+    imported = f".{module.replace('/', '.')} import"
+    users = [name for name, text in texts.items() if imported in text and "kernel\n" in text]
     assert users
     stale = [name for name in users if line not in texts[name]]
     assert not stale, f"Put {line!r} in these modules, so that Numba compiles them again."

@@ -5,9 +5,11 @@ import re
 from collections import Counter
 from pathlib import Path
 
+import pytest
 from collection_helpers import each, fit, make, waves
 
 import sktime_snp
+from sktime_snp import aeon, forecasting
 
 PACKAGE = Path(sktime_snp.__file__).parent
 HEIGHTS = {"_utils": -1, "_core": 0, "nodes": 1, "snn": 1, "_models": 2, "_adapters": 3}
@@ -49,3 +51,12 @@ def test_an_estimator_is_made_of_few_classes_and_documents_what_it_fits(cls):
     model = fit(make(cls), *waves())
     assert set(names["Parameters"]) == set(model.get_params(deep=False))
     assert [name for name in names["Attributes"] if not hasattr(model, name)] == []
+
+
+@pytest.mark.parametrize("toolkit", [forecasting, aeon], ids=["sktime", "aeon"])
+@pytest.mark.parametrize("name", forecasting.__all__)
+def test_a_forecaster_is_made_of_few_classes_and_is_documented(toolkit, name):
+    cls = getattr(toolkit, name)
+    assert sum(base.__module__.startswith("sktime_snp.") for base in cls.__mro__) <= 8
+    sections = re.findall(r"\n(.+)\n-{3,}\n", cls.__doc__)
+    assert sections == ["Parameters", "Attributes", "See Also", "References", "Examples"]

@@ -77,6 +77,8 @@ class Fitted:
         if pretraining:
             _check_columns(history, pretraining.forecaster)
             steps, pretrained = steps or pretraining.horizon, pretraining.forecaster
+            if history.encoding is not pretraining.encoding:
+                pretrained = pretrained.without_covariates()
         forecaster = model._fit_forecaster(history.panel, steps, history.periods, pretrained)
         return cls(model, history, forecaster, steps)
 

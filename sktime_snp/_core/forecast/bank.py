@@ -9,7 +9,7 @@ profile has d = its period. The width s is a multiple of the neuron's typical er
 ordinary error is followed in proportion and a wild one moves the state by rate * s at most.
 """
 
-# signals.py: f0128ed4037e
+# signals.py: 3066c3ac1236
 # simd.py: 8ed3ab3a4ab4
 
 from typing import Any, NamedTuple

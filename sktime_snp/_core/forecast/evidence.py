@@ -4,9 +4,9 @@ A row is measured from a centre and in a scale of its own, so it does not depend
 units or on any other series. The layout of a row is part of the saved format.
 """
 
-# signals.py: f0128ed4037e
+# signals.py: 3066c3ac1236
 # simd.py: 8ed3ab3a4ab4
-# bank.py: d1bbcf6c14d3
+# bank.py: bc94028d4829
 
 from typing import Any, NamedTuple
 
@@ -364,7 +364,10 @@ def _weigh(
     move = signals[MOVE, t]
     if signals[N_OBSERVED, t] < 4:  # too few values to measure a change by
         height = abs(signals[FILLED, t] + run.offset / run.unit)
-        move = max(move, (10 * height if height else 20 / run.unit) / signals[N_OBSERVED, t] ** 3)
+        move = max(
+            move,
+            (10 * height if height else min(20 / run.unit, 1e20)) / signals[N_OBSERVED, t] ** 3,
+        )
     least_error = 0.02 * move + 1e-6 * abs(signals[FILLED, t]) + TINY
     for group in range(N_GROUPS):
         phases = load(work, PHASE_ERROR * N_GROUPS + group)

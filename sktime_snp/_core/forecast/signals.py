@@ -59,7 +59,7 @@ def read_inputs(
         if abs(value - offset) > largest:
             largest = abs(value - offset)
     # A power of two changes no rounding, so later values have no effect through it.
-    unit = 2.0 ** np.floor(np.log2(largest)) if largest > 0 else 1.0
+    unit = 2.0 ** np.floor(np.log2(largest or abs(offset) or 1.0))
     signals = np.empty((11, len(y)))
     raw, filled = signals[RAW], signals[FILLED]
     low, high, zero = (low - offset) / unit, (high - offset) / unit, -offset / unit

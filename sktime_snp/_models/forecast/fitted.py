@@ -1,6 +1,6 @@
 """A fitted forecaster: its parts, and how a forecast passes through them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -65,6 +65,11 @@ class Forecaster:
             across_steps(weights, self.blend.probes, steps[None])[0]
             * (steps < self.blend.inputs.horizon)[:, None]
         )
+
+    def without_covariates(self) -> "Forecaster":
+        """Forget what was learned about `X`, for data in which its columns are others."""
+        is_trained_on_X = self.blend and self.blend.inputs.covariates
+        return replace(self, covariates=None, blend=None if is_trained_on_X else self.blend)
 
     def last_origins(self, panel: Panel) -> Origins:
         """What the experts read at the end of a panel's first series."""

@@ -88,16 +88,10 @@ class Blend:
 
     def with_series(
         self, panel: Panel, n_kept: int, predictor: Predictor, n_jobs: int | None
-    ) -> "Blend | None":
+    ) -> "Blend":
         """Measure and weigh the panel's series after the first `n_kept`. No expert is trained."""
-        if self.inputs.covariates and self.inputs.covariates.n_covariates != len(
-            panel.n_categories
-        ):
-            return None  # the experts were trained on other covariates
-        inputs, n_new = (
-            self.inputs.with_series(panel.series[n_kept:], n_kept),
-            len(panel.series) - n_kept,
-        )
+        inputs = self.inputs.with_series(panel.series[n_kept:], n_kept)
+        n_new = len(panel.series) - n_kept
         experts = [
             each._replace(
                 own=np.concatenate([each.own[:, :n_kept], each.common.repeat(n_new, 1)], 1)

@@ -60,14 +60,13 @@ class Format1Forecaster:
     def n_columns(self) -> int:
         return self.scales.shape[2]
 
+    def without_covariates(self) -> "Format1Forecaster":
+        raise ValueError("A model pretrained by version 0.1.0 needs the columns of X that it had.")
+
     def with_series(self, panel: Panel, n_kept: int) -> "Format1Forecaster":
         """Measure the scales and effects of the panel's series after the first `n_kept`."""
         if n_kept == len(panel.series):
             return self
-        if panel.covariates is not None and not self.covariates:
-            raise ValueError(
-                "This model was pretrained by version 0.1.0 without X. Pretrain a new one."
-            )
         new, scales = range(n_kept, len(panel.series)), [*self.scales[:n_kept]]
         for y in panel.series[n_kept:]:
             centre = np.nanquantile(y, 0.5, axis=0, method="higher")
