@@ -1,7 +1,6 @@
-"""Accuracy and interval coverage of the forecasters, at defaults, beside their peers.
+"""Accuracy and interval coverage of `NSNPForecaster`, at defaults, beside its peers.
 
-A row of ``--only`` is a data set. ``--model`` picks the forecaster whose columns are measured;
-the peers are measured with NSNP.
+A row of ``--only`` is a data set.
 """
 
 import numpy as np
@@ -10,9 +9,8 @@ import pandas as pd
 from benchmarks import forecast_data as data
 from benchmarks import forecasting_peers as peers
 from benchmarks import harness
-from sktime_snp.forecasting import MTSASNNForecaster, NSNPForecaster
+from sktime_snp.forecasting import NSNPForecaster
 
-MODELS = {"NSNP": NSNPForecaster, "MTSA-SNN": MTSASNNForecaster}
 ETT_HORIZONS = 96, 192, 336, 720
 #: Every so many test windows are scored; the strides reach every time of day.
 ETT_STRIDES = {"ETTh1": 7, "ETTh2": 7, "ETTm1": 29}
@@ -35,12 +33,12 @@ def inside(truth, quantiles):
 
 
 def report_coverage(args, row, shares):
-    values = {f"{args.model} {c}%": 100 * s for c, s in zip((80, 95), shares, strict=True)}
+    values = {f"NSNP {c}%": 100 * s for c, s in zip((80, 95), shares, strict=True)}
     report(args, "coverage", row, values, "mean of the sets")
 
 
 def long_coverage(model, split, horizon):
-    origins = data.origins_of(split, horizon, stride=1 if horizon < 96 else 23)
+    origins = data.origins_of(split, horizon, stride=1 if horizon < 96 else 53)
     hits = [
         inside(truth, forecast.quantiles(LEVELS))
         for forecast, truth in data.forecasts(model, split, horizon, origins)
@@ -50,31 +48,28 @@ def long_coverage(model, split, horizon):
 
 def ett(args, name):
     split, scores, coverage = data.load(args.data, name), [], []
-    # MTSA-SNN's accuracy on ETT has its own benchmark, and its fits are slow.
-    for horizon in ETT_HORIZONS if args.model == "NSNP" else ETT_HORIZONS[:1]:
-        model = data.fit_on(MODELS[args.model](random_state=0), split, horizon)
+    for horizon in ETT_HORIZONS:
+        model = data.fit_on(NSNPForecaster(random_state=0), split, horizon)
         coverage.append(long_coverage(model, split, horizon))
-        if args.model == "NSNP":
-            ours = data.score(model, split, horizon, stride=ETT_STRIDES[name])
-            scores.append([ours["blend"][0], ours["bank"][0], peers.plain_ridge(split, horizon)])
+        scores.append(
+            [mse for mse, _ in data.score(model, split, horizon, stride=ETT_STRIDES[name]).values()]
+        )
     report_coverage(args, name, np.mean(coverage, 0))
-    if scores:
-        values = {f"NSNP, {h}": row[0] for h, row in zip(ETT_HORIZONS, scores, strict=True)}
-        names = "NSNP, mean", "without experts, mean", "plain ridge, mean"
-        report(args, "ett", name, values | dict(zip(names, np.mean(scores, 0), strict=True)))
+    values = {f"NSNP, {h}": row[0] for h, row in zip(ETT_HORIZONS, scores, strict=True)}
+    values |= dict(zip(("NSNP, mean", "without experts, mean"), np.mean(scores, 0), strict=True))
+    if not args.skip_peers:
+        values["plain ridge, mean"] = np.mean([peers.plain_ridge(split, h) for h in ETT_HORIZONS])
+    report(args, "ett", name, values)
 
 
 def dynamics(args, name):
     split, horizon = data.load(args.data, name), DYNAMICS[name]
-    model = data.fit_on(MODELS[args.model](random_state=0), split, horizon)
-
-    def last_step_mse(part):
+    model = data.fit_on(NSNPForecaster(random_state=0), split, horizon)
+    values = {"steps ahead": horizon}
+    for label, part in (("NSNP", "blend"), ("without experts", "bank")):
         errors = data.errors(model, split, horizon, data.origins_of(split, horizon), part)
-        return np.square(np.vstack([each[:, -1] for each in errors])).mean()
-
-    values = {"steps ahead": horizon, args.model: last_step_mse("blend")}
-    if args.model == "NSNP":
-        values["without experts"] = last_step_mse("bank")
+        values[label] = np.square(np.vstack([each[:, -1] for each in errors])).mean()
+    if not args.skip_peers:
         values["tuned ESN"] = peers.tuned_esn(split, horizon, model.n_units)
     report(args, "dynamics", name, values)
     report_coverage(args, name, long_coverage(model, split, horizon))
@@ -93,13 +88,13 @@ def short(args, name):
     period, splits = next(each[1:] for each in data.short_sets() if each[0] == name)
     steps, scores, hits = list(range(1, 7)), [], []
     for train, test in splits:
-        models = {args.model: MODELS[args.model](random_state=0)}
-        if args.model == "NSNP":
+        models = {"NSNP": NSNPForecaster(random_state=0)}
+        if not args.skip_peers:
             models["Theta"] = peers.theta(train, period)
             models["seasonal naive"] = peers.seasonal_naive(period)
         forecasts = {label: model.fit(train, fh=steps).predict() for label, model in models.items()}
         scores.append({label: mase(train, test, f, period) for label, f in forecasts.items()})
-        hits.append(inside(test, models[args.model].predict_quantiles(alpha=list(LEVELS))))
+        hits.append(inside(test, models["NSNP"].predict_quantiles(alpha=list(LEVELS))))
     report(args, "short", name, pd.DataFrame(scores).mean().to_dict(), "mean")
     report_coverage(args, name, np.vstack(hits).mean(0))
 
@@ -107,9 +102,9 @@ def short(args, name):
 def shops(args, name):
     steps = list(range(1, 15))
     (train, test), (past, future) = (data.split_panel(f, len(steps)) for f in data.shops(100, 365))
-    model = MODELS[args.model](random_state=0).fit(train, past, fh=steps)
-    forecasts = {args.model: model.predict(X=future)}
-    if args.model == "NSNP":
+    model = NSNPForecaster(random_state=0).fit(train, past, fh=steps)
+    forecasts = {"NSNP": model.predict(X=future)}
+    if not args.skip_peers:
         dummies = [pd.get_dummies(X, dtype=float) for X in (past, future)]
         boosting = peers.gradient_boosting().fit(train, dummies[0], fh=steps)
         forecasts["make_reduction with gradient boosting"] = boosting.predict(X=dummies[1])
@@ -124,7 +119,7 @@ def shops(args, name):
 
 def main():
     parser = harness.options(__doc__)
-    parser.add_argument("--model", choices=MODELS, default="NSNP")
+    parser.add_argument("--skip-peers", action="store_true", help="keep their recorded scores")
     args = parser.parse_args()
     jobs = dict.fromkeys(data.ETT_STEPS_A_DAY, ett) | dict.fromkeys(DYNAMICS, dynamics)
     jobs |= dict.fromkeys(SHORT, short) | {"shops": shops}
