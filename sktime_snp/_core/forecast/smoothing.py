@@ -19,7 +19,7 @@ from sktime_snp._utils.parallel import map_chunks
 from sktime_snp._utils.saving import saved_as
 
 #: Rows of evidence held at once, and the forecasts in one thread's or worker's task.
-BATCH_ROWS, TASK_ROWS = 1024, 8192
+BATCH_ROWS, TASK_ROWS = 1024, 3072
 
 
 class Predictor(Protocol):
@@ -86,8 +86,12 @@ class SmoothingForecaster:
         location, scale = np.full((2, *shape), np.nan)
         scores = np.r_[-self.last_score, ndtri(self.readout.levels), self.last_score]
         knots = np.zeros((*shape, len(scores)), np.float32)
-        size = max(TASK_ROWS // shape[1], 1)
-        parts = [order[start : start + size] for start in range(0, len(order), size)]
+        # Running the bank over 20 steps takes about as long as one forecast.
+        is_new = np.diff(contexts.begin[order], prepend=-1) != 0
+        work = np.cumsum(shape[1] + is_new * (contexts.origin - contexts.begin)[order] // 20)
+        parts = (
+            np.split(order, np.flatnonzero(np.diff(work // TASK_ROWS)) + 1) if len(order) else []
+        )
 
         def tasks() -> Iterator[tuple[np.ndarray, Requests]]:
             for part in parts:

@@ -141,7 +141,11 @@ class ForecastModel(Model):
             _leap_day(periods),
         )
         ends = lengths if self.refit else lengths - n_held_out
-        train = (lambda model, y: adapt(model, y, horizon, rng, ends)) if self.adapt else None
+        train = (
+            (lambda model, y: adapt(model, y, horizon, rng, ends, self.n_jobs))
+            if self.adapt
+            else None
+        )
         adapted, covariates = fit_covariates(base, panel, horizon, rng, train)
         if covariates:  # what looked like a season may have been a covariate's effect
             found = self._find_periods(covariates.adjusted(panel).series, periods)

@@ -8,8 +8,8 @@ from sktime_snp._core.forecast.context import Tracks
 from sktime_snp._core.forecast.learning.examples import Examples, draw_steps
 from sktime_snp._core.forecast.learning.training import train
 from sktime_snp._core.forecast.panel import Panel
-from sktime_snp._core.forecast.smoothing import BATCH_ROWS, SmoothingForecaster
-from sktime_snp._utils.parallel import single_blas_thread
+from sktime_snp._core.forecast.smoothing import SmoothingForecaster
+from sktime_snp._utils.parallel import map_threads, single_blas_thread
 
 MOST_TRACKS, STEPS_READ = 4096, 16384
 #: Less data than this teaches nothing that the pretrained readout lacks.
@@ -17,6 +17,7 @@ FEWEST_VALUES, SHORTEST_TRACK = 200, 8
 MOST_EXAMPLES, EXAMPLES_A_VALUE = 20_000, 4
 #: Larger batches are cheaper, but small data needs the steps.
 BATCH_RANGE, N_STEPS, RATE = (128, 256), 80, 5e-4
+PART_ROWS = 3400
 #: Origins lie after this fraction of a track.
 EARLIEST = 0.35
 #: The pretrained quantiles count as this many outcomes.
@@ -31,6 +32,7 @@ def adapt(
     horizon: int,
     rng: np.random.Generator,
     ends: np.ndarray,
+    n_jobs: int | None = 1,
 ) -> SmoothingForecaster:
     """Return the model with its readout trained on the first `ends` rows of each series."""
     n_series = len(panel.series)
@@ -49,12 +51,17 @@ def adapt(
         tracks, offsets, periods, track, n_observed, np.full(len(track), STEPS_READ)
     )
     requests = requests._replace(step=requests.step + steps).take(requests.begin >= 0)
-    examples = Examples.of(tracks.values, requests, model.neurons)
+
+    def make(part: np.ndarray) -> Examples:
+        examples = Examples.of(tracks.values, requests.take(part), model.neurons)
+        return examples._replace(prior=_prior(model, examples, n_values))
+
+    parts = np.array_split(np.arange(len(requests.step)), len(requests.step) // PART_ROWS + 1)
+    examples = Examples.joined(list(map_threads(make, parts, n_jobs)))
     size = int(np.clip(len(examples.rows) // N_STEPS, *BATCH_RANGE))
     if len(examples.rows) < size:
         return model
     with single_blas_thread():  # more threads only slow such small products
-        examples = examples._replace(prior=_prior(model, examples, n_values))
         readout = train(
             model.readout, examples.batches(size, rng), len(examples.rows) // size, RATE
         )
@@ -79,8 +86,8 @@ def _prior(model: SmoothingForecaster, examples: Examples, n_values: int) -> np.
     Forecasts of step h overlap, and regimes last longer still, so there are about n / h^1.3
     independent outcomes. A quantile at level p is informed by the fraction 4 p (1 - p) of them.
     """
-    readout, starts = model.readout, range(0, len(examples.rows), BATCH_ROWS)
-    quantiles = np.vstack([readout.quantiles(examples.rows[i : i + BATCH_ROWS]) for i in starts])
+    readout = model.readout
+    quantiles = readout.quantiles(examples.rows)
     outcomes = (
         n_values / examples.steps[:, None] ** 1.3 * (4 * readout.levels * (1 - readout.levels))
     )

@@ -1,6 +1,6 @@
 """Training examples: forecasts made inside series, whose outcomes are known."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +37,10 @@ class Examples(NamedTuple):
             np.empty((len(rows), 0)),
         )
         return examples if has_moved.all() else examples.take(has_moved)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Examples"]) -> "Examples":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def take(self, index: np.ndarray | slice) -> "Examples":
         return Examples(*(each[index] for each in self))

@@ -76,7 +76,7 @@ def pretrain(
     def batches() -> Iterator[Examples]:
         while True:
             parts = [generated_examples(neurons, PART_SERIES, rng) for _ in range(n_parts)]
-            pool = Examples(*map(np.concatenate, zip(*parts, strict=True)))
+            pool = Examples.joined(parts)
             for _ in range(EPOCHS):
                 yield from pool.batches(BATCH_SIZE, rng)
 
