@@ -1,7 +1,8 @@
 """Accuracy on the public forecasting tasks, through sktime, beside the published peers.
 
-``--variant`` picks what is measured. For "linear neurons", first make ``--weights`` with the
-pretraining command's ``--linear``. For "0.1.0", run this with that version installed.
+``--variant`` picks what is measured. For the ablation's two kinds of neurons, first make
+``--weights`` with the pretraining command, with or without ``--linear``. For "0.1.0", run this with
+that version installed.
 """
 
 import warnings
@@ -20,6 +21,7 @@ from sktime_snp.forecasting import NSNPForecaster
 VARIANTS = {
     "default": ({}, True),
     "zero-shot": ({"adapt": False}, False),
+    "saturating neurons": ({"adapt": False}, False),
     "linear neurons": ({"adapt": False}, False),
     "0.1.0": ({}, True),
 }
@@ -27,12 +29,12 @@ PEERS = {"Chronos2": "Chronos-2", "TiRex": "TiRex", "ChronosBolt": "Chronos-Bolt
 PEERS |= {name: name for name in ("AutoARIMA", "AutoTheta", "AutoETS")}
 
 
-def with_linear_neurons(stack, weights):
+def with_weights(stack, weights, saturating):
     from sktime_snp._core.forecast.neurons import default_neurons
     from sktime_snp._core.forecast.readout import Readout
 
     parts = {
-        "default_neurons": default_neurons(saturating=False),
+        "default_neurons": default_neurons(saturating),
         "shipped_readout": Readout.load(weights),
     }
     for name, part in parts.items():
@@ -103,8 +105,8 @@ def main():
         "forecasting_practice" if args.practice else "forecasting_tasks",
     )
     with ExitStack() as stack:
-        if args.variant == "linear neurons":
-            with_linear_neurons(stack, args.weights)
+        if args.variant.endswith("neurons"):
+            with_weights(stack, args.weights, args.variant == "saturating neurons")
         for name in harness.chosen(specs.index, args):
             results = harness.record(args, table, name, measure(args, specs.loc[name]))
     print(harness.write_table(args, table, summary(results, specs), 3))
