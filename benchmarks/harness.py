@@ -4,6 +4,7 @@ Run a benchmark from the repository root, as ``python -m benchmarks.NAME --data 
 """
 
 import argparse
+import os
 import time
 from pathlib import Path
 
@@ -11,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 RESULTS = Path(__file__).parent / "results"
-THREADS = 2
+#: Accuracies do not depend on it, so they may be measured under a lower limit.
+THREADS = min(int(os.environ.get("OMP_NUM_THREADS", 2)), 2)
 
 
 def options(description):

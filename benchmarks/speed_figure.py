@@ -11,14 +11,14 @@ if __name__ == "__main__":
     frame = pd.read_csv(args.out / "multisnp_speed.csv", index_col=0)
     figure, ax = plt.subplots(figsize=(7, 3.1), layout="constrained")
     for model in (column for column in frame if not column.endswith("accuracy")):
-        point = geometric_mean(frame[model]), 100 * frame[f"{model} accuracy"].mean()
+        point = geometric_mean(frame.dropna()[model]), 100 * frame[f"{model} accuracy"].mean()
         colour = "crimson" if model.startswith("MultiSNP") else "dimgray"
         ax.scatter(*point, color=colour, s=60)
         label = model.replace(" 10,000", ", 10,000 features")
         ax.annotate(label, point, (0, 8), textcoords="offset points", ha="center", color=colour)
     ax.set(xscale="log", ylabel="mean accuracy (%)")
     ax.set_title(f"{len(frame)} UCR and UEA sets, on {THREADS} threads", fontsize="medium")
-    ax.set_xlabel("seconds to fit and predict a set (geometric mean)")
+    ax.set_xlabel(f"seconds to fit and predict (geometric mean of {len(frame.dropna())} sets)")
     ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     ax.xaxis.set_major_formatter("{x:g}")
     ax.xaxis.set_minor_formatter("")

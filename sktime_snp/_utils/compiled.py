@@ -9,8 +9,9 @@ from numba import njit
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a serial kernel that releases the GIL and is cached on disk."""
-    options |= {"no_cfunc_wrapper": True}  # no kernel is passed as a value
-    jit = partial(njit, nogil=True, error_model="numpy", fastmath={"contract"}, **options)
+    # No kernel is passed as a value, so none needs the time to compile a C wrapper.
+    options = {"fastmath": {"contract"}, "no_cfunc_wrapper": True} | options
+    jit = partial(njit, nogil=True, error_model="numpy", **options)
     try:
         return jit(cache=True)(function)
     except RuntimeError:  # no folder is writable, so each process compiles
@@ -26,4 +27,5 @@ def inner_kernel(function: Callable[..., Any]) -> Any:
 
     It counts no references to the arrays that it is given, which can cost more than its work.
     """
-    return njit(error_model="numpy", fastmath={"contract"}, _nrt=False)(function)
+    options: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
+    return njit(**options)(function)

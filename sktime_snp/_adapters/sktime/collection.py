@@ -9,10 +9,11 @@ from sktime.base import BaseEstimator
 from sktime_snp._adapters.pandas.frames import in_order, numbers, split_long, stack_cells
 from sktime_snp._core.collection.cases import Cases
 
+MTYPES = ["df-list", "numpy3D", "pd-multiindex", "nested_univ"]
 TAGS = {
     "authors": "sktime-snp developers",
     "maintainers": "sktime-snp developers",
-    "X_inner_mtype": ["df-list", "numpy3D", "pd-multiindex", "nested_univ"],
+    "X_inner_mtype": MTYPES,
     "capability:multivariate": True,
     "capability:unequal_length": True,
     "capability:missing_values": True,

@@ -101,7 +101,7 @@ class SktimeSegmenter(SktimeAdapter, Segmentation, BaseDetector):
         chosen = pd.DataFrame({"scores": answers[np.arange(len(labels)), labels]})
         return chosen.groupby(np.cumsum(np.diff(labels, prepend=labels[:1]) != 0)).mean()
 
-    def novelty(self, X: Any) -> pd.Series:  # type: ignore[override]
+    def novelty(self, X: Any) -> pd.Series:
         """For each step, the fraction of held-out training windows that are more ordinary."""
         return _novelty(self._answers(X), _index(X))
 

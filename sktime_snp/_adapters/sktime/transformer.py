@@ -6,7 +6,7 @@ import pandas as pd
 from sktime.transformations.base import BaseTransformer
 
 from sktime_snp._adapters.sktime.base import SktimeAdapter
-from sktime_snp._adapters.sktime.collection import TAGS, read_panel
+from sktime_snp._adapters.sktime.collection import MTYPES, TAGS, read_panel
 from sktime_snp._models.collection.multisnp import MultiSNP
 from sktime_snp._models.collection.pipeline import Unsupervised
 
@@ -14,7 +14,7 @@ from sktime_snp._models.collection.pipeline import Unsupervised
 class SktimeTransformer(SktimeAdapter, Unsupervised, BaseTransformer):
     _tags = TAGS | {
         # A hierarchy is one collection. sktime would fit each of its parts on its own.
-        "X_inner_mtype": [*TAGS["X_inner_mtype"], "pd_multiindex_hier"],
+        "X_inner_mtype": [*MTYPES, "pd_multiindex_hier"],
         "scitype:transform-input": "Series",
         "scitype:transform-output": "Primitives",
         "scitype:instancewise": False,

@@ -1,6 +1,7 @@
 """Cheap statistics of each channel, which show its level and its variability."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -77,7 +78,7 @@ def _measure(series: Packed, spans: np.ndarray) -> np.ndarray:
     return out.reshape(*out.shape[:2], -1)
 
 
-@bare_kernel
+@partial(bare_kernel, fastmath=True)  # sums in any order, which vectorises
 def _moments(values: np.ndarray, bounds: np.ndarray, spans: np.ndarray, out: np.ndarray) -> None:
     """Each span's mean, variance, minimum and maximum. A span with no step keeps its zeros."""
     for channel in range(len(values)):
@@ -90,7 +91,7 @@ def _moments(values: np.ndarray, bounds: np.ndarray, spans: np.ndarray, out: np.
                     continue
                 early = values[channel, bounds[case] + start : bounds[case] + stop]
                 late = values[channel, bounds[case] + start + lag : bounds[case] + stop + lag]
-                total, squares, low, high = 0.0, 0.0, np.inf, -np.inf
+                total, squares, low, high = 0.0, 0.0, 1e300, -1e300
                 for t in range(len(early)):
                     value = np.float64(late[t] - early[t] if lag else late[t])
                     total, squares = total + value, squares + value * value

@@ -19,7 +19,7 @@ from sktime_snp._core.multisnp.kernel import GROUP_FEATURES
 from sktime_snp._utils.saving import saved_as
 
 #: The channels' statistics get this fraction of the variance of the features.
-VARIANCE_FRACTION = 0.2
+VARIANCE_FRACTION = 0.07
 #: A linear readout cannot tell 30 from 32 on a channel that also reaches 130. So each channel's
 #: first statistics, its `MOMENTS`, are also cut into this many ramps between training quantiles.
 RAMPS = 16
@@ -34,7 +34,7 @@ LIMIT = 1.25
 @saved_as("multisnp-encoder")
 @dataclass(frozen=True, eq=False)
 class MultiSNPEncoder:
-    """The channels' statistics, and then their ramps, take the place of the bank's last features."""
+    """The channels' statistics, and then their ramps, replace the bank's last features."""
 
     bank: Bank
     statistics: ChannelStatistics

@@ -1,6 +1,6 @@
 """How far a case lies from the training cases."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,10 @@ from sktime_snp._utils.saving import saved_as
 N_STATISTICS, N_FEATURES = 16, 256
 #: Trust starts to fall beyond this fraction of the held-out cases.
 ORDINARY = 0.95
-FEATURE_WEIGHT = 1.0
+#: The features' variance over that of the statistics.
+FEATURE_WEIGHT = 0.5
+#: Added to a statistic's usual difference between neighbours, in its standard deviations.
+DIFFERENCE_FLOOR = 0.02
 
 
 @saved_as("novelty")
@@ -50,10 +53,21 @@ class Novelty:
         variance = float(np.median(np.square(features).sum(axis=1)))
         gain = (FEATURE_WEIGHT * values.shape[1] / variance) ** 0.5 if variance > 1e-12 else 0.0
         points = np.hstack([values, gain * features], dtype=np.float32)
-        squares = _squared_distances(points, points)
-        squares[groups[:, None] == groups] = np.inf
-        nearest = squares.argmin(axis=1)
-        distances = _distances(points, points[nearest])
+
+        def neighbours() -> np.ndarray:
+            squares = _squared_distances(points, points)
+            squares[groups[:, None] == groups] = np.inf
+            return points[squares.argmin(axis=1)]
+
+        # Measure each statistic by how much neighbours differ in it, not by its whole range.
+        differences = np.abs(values - neighbours()[:, : values.shape[1]])
+        differences = np.minimum(differences, 3).mean(axis=0) + np.float32(DIFFERENCE_FLOOR)
+        gains = differences.mean() / differences
+        points[:, : len(gains)] *= gains
+        statistics = replace(
+            statistics, gain=statistics.gain * gains.reshape(statistics.gain.shape)
+        )
+        distances = _distances(points, neighbours())
         order = np.argsort(distances)
         fractions = np.r_[0, np.cumsum(weights[order])]
         fractions /= fractions[-1]
@@ -71,8 +85,8 @@ class Novelty:
         return self.fractions[np.searchsorted(self.held_out, distances)]
 
     def trust(self, distances: np.ndarray) -> np.ndarray:
-        """1 for an ordinary case, and ``(ordinary / distance)**2`` beyond."""
-        return np.minimum(np.square((self.ordinary + 1e-6) / (distances + 1e-6)), 1)
+        """1 for an ordinary case, and ``ordinary / distance`` beyond."""
+        return np.minimum((self.ordinary + 1e-6) / (distances + 1e-6), 1)
 
 
 def _squared_distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:
