@@ -9,6 +9,7 @@ from sklearn.model_selection import StratifiedGroupKFold
 from benchmarks import collections_data as data
 from benchmarks.harness import THREADS, options, record, timed, write_table
 from sktime_snp.aeon import MultiSNPClassifier, RCRMSSNPClassifier, RCSNPClassifier
+from sktime_snp.detection import MultiSNPSegmenter
 
 WINDOW, STEP = 60, 30
 SIZES = {"MultiSNP": "auto", "MultiSNP 10,000": 10_000}
@@ -107,8 +108,6 @@ def channels(args):
 
 
 def segmenter(args):
-    from sktime_snp.detection import MultiSNPSegmenter
-
     runs = [(X, y) for X, y in recordings(args) if "other" not in set(y)]
     order = np.argsort([min(set(y) - {"normal"}) for _, y in runs], kind="stable")
     model, right, changes = MultiSNPSegmenter(n_jobs=THREADS, random_state=0), [], []

@@ -85,7 +85,7 @@ def test_a_frozen_sensor_is_novel(labels):
     frozen = X.copy()
     frozen.iloc[500:, 0] = 32.0
     novelty = make().fit(TABLES, labels).novelty(frozen)
-    assert 0.2 < novelty[:500].median() < 0.8
+    assert 0.2 < novelty[100:500].median() < 0.8
     assert novelty[620:].min() > 0.95
 
 

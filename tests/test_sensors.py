@@ -116,6 +116,12 @@ def test_novelty_is_uniform_on_ordinary_cases_and_high_on_broken_ones(cls):
             assert model.predict_proba(broken[:20]).max() < 0.6
 
 
+def test_novelty_needs_only_normal_cases():
+    X, y = waves(80, channels=1)
+    model = make(MultiSNPClassifier).fit(X[y == 0, 0], y[y == 0])
+    assert model.novelty(X[y == 1, 0]).min() > 0.95
+
+
 def test_odd_cases_move_to_the_class_frequencies_but_keep_their_label():
     priors = Priors(np.array([0.7, 0.3]), np.ones(2), np.empty(0, int), np.empty((0, 2)))
     p = np.array([[1.0, 0], [1, 0], [1, 0], [0, 1], [0, 1]])

@@ -10,6 +10,7 @@ import pandas as pd
 
 from sktime_snp._adapters.groups import group_numbers
 from sktime_snp._core.collection.cases import Cases
+from sktime_snp._core.collection.statistics import MOMENTS
 from sktime_snp._models.base import Model, parameter
 from sktime_snp._models.collection.clusterer import Clustering
 from sktime_snp._models.collection.evidence import occlusion_evidence
@@ -93,10 +94,16 @@ class ClassifierCalls(Model):
                 "The classifier was fitted on one class, so nothing drives its answer."
             )
         model: Any = self.model_
-        if isinstance(model, Pipeline):  # a changed case is novel, which is no evidence
-            model = replace(model, novelty=None)
+        usual_std = np.ones(1)
+        if isinstance(model, Pipeline) and model.novelty:
+            usual_std = np.exp(model.novelty.statistics.centre[:, MOMENTS.index("log_std")])
+            link: Any = model.link
+            if model.priors:
+                link = replace(link, class_weights=model.priors.class_weights)
+            # A changed case is novel, which is no evidence.
+            model = replace(model, link=link, novelty=None)
         scaler = getattr(model, "layout", model).scaler
-        return occlusion_evidence(partial(self._probabilities, model), scaler, case)
+        return occlusion_evidence(partial(self._probabilities, model), scaler, usual_std, case)
 
 
 class RegressorCalls(Model):

@@ -34,7 +34,11 @@ class SktimeClassifier(SktimeAdapter, ClassifierCalls, BaseClassifier):
         """Fit to the cases `X` and labels `y`. Cases of one of `groups` are held out together."""
         check_labels(y)
         with grouped(groups):
-            return super().fit(X, y)
+            super().fit(X, y)
+            # sktime fits nothing to a single class, but novelty needs only normal cases.
+            if hasattr(self, "novelty") and not self._is_vectorized and len(self.classes_) == 1:
+                super()._fit(X, np.ravel(y))
+        return self
 
     def fit_predict(
         self, X: Any, y: Any, cv: Any = None, change_state: bool = True, groups: Any = None

@@ -27,10 +27,12 @@ CHEAP_METADATA = ["n_instances", "is_univariate", "feature_kind"]
 
 def read_panel(estimator: BaseEstimator, X: Any, fitting: bool = False) -> Cases:
     """Read every pandas form here, since sktime's converters cost more than a fit."""
+    is_flat = isinstance(X, pd.DataFrame) and X.index.nlevels == 1 and not np.ndim(X.iloc[0, 0])
+    X = numbers(X) if is_flat else X
     if fitting:
         estimator._channel_names = list(getattr(X[0] if isinstance(X, list) else X, "columns", []))
     if isinstance(X, np.ndarray):
-        return Cases(X)
+        return Cases(X[:, None] if X.ndim == 2 else X)
     if isinstance(X, list):
         names = estimator._channel_names or list(X[0].columns)
         return Cases([numbers(in_order(frame, names)).T for frame in X])
@@ -40,14 +42,11 @@ def read_panel(estimator: BaseEstimator, X: Any, fitting: bool = False) -> Cases
 
 
 def read_users_panel(estimator: BaseEstimator, X: Any) -> Cases:
-    """For our own methods, whose `X` sktime has not converted."""
+    """For our own methods, whose `X` sktime has not checked."""
     estimator.check_is_fitted()
-    if isinstance(X, np.ndarray):
-        return Cases(X[:, None] if X.ndim == 2 else X)
-    if isinstance(X, pd.DataFrame) and X.index.nlevels == 1 and not np.ndim(X.iloc[0, 0]):
-        return Cases(numbers(X)[:, None])
-    if not isinstance(X, pd.DataFrame | list):
-        raise TypeError(f"X must be a collection of series, got {type(X).__name__}.")
-    if isinstance(X, list) and not (X and all(isinstance(case, pd.DataFrame) for case in X)):
-        raise TypeError("A list must hold a (time, channel) DataFrame for each case.")
+    if estimator._is_vectorized:
+        raise ValueError("This method needs a model of one target. Fit one for each column of y.")
+    is_frames = isinstance(X, list) and X and all(isinstance(case, pd.DataFrame) for case in X)
+    if not (is_frames or isinstance(X, np.ndarray | pd.DataFrame)):
+        raise TypeError("X must be an array, a DataFrame, or a list of (time, channel) DataFrames.")
     return read_panel(estimator, X)

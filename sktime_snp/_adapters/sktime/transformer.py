@@ -1,14 +1,19 @@
 """The base of the sktime transformers."""
 
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pandas as pd
 from sktime.transformations.base import BaseTransformer
 
 from sktime_snp._adapters.sktime.base import SktimeAdapter
 from sktime_snp._adapters.sktime.collection import MTYPES, TAGS, read_panel
+from sktime_snp._core.multisnp.encoder import MultiSNPEncoder
 from sktime_snp._models.collection.multisnp import MultiSNP
 from sktime_snp._models.collection.pipeline import Unsupervised
+
+#: Making the names takes longer than transforming a case, and `transform` may not change a model.
+_names: WeakKeyDictionary[Any, pd.Index] = WeakKeyDictionary()
 
 
 class SktimeTransformer(SktimeAdapter, Unsupervised, BaseTransformer):
@@ -34,5 +39,11 @@ class SktimeTransformer(SktimeAdapter, Unsupervised, BaseTransformer):
         if isinstance(X, pd.DataFrame):
             index = (X.index.droplevel(-1) if X.index.nlevels > 1 else X.index).unique()
         features = self.model_.transform(self._cases(X), self.n_jobs)
-        names = self.get_feature_names_out() if isinstance(self, MultiSNP) else None
-        return pd.DataFrame(features, index=index, columns=names, copy=False)
+        encoder = self.model_.encoder
+        if (
+            isinstance(self, MultiSNP)
+            and isinstance(encoder, MultiSNPEncoder)
+            and encoder not in _names
+        ):
+            _names[encoder] = pd.Index(self.get_feature_names_out())
+        return pd.DataFrame(features, index=index, columns=_names.get(encoder), copy=False)

@@ -27,9 +27,8 @@ def fisher_gains(features: np.ndarray, targets: np.ndarray) -> np.ndarray:
     floor = VARIANCE_FLOOR * np.maximum(total, total.mean()) + 1e-12
     ratio = explained / (np.maximum(total - explained, 0) + floor)
     weights = ratio + WEIGHT_FLOOR * ratio.mean()
-    weights *= np.repeat(np.add.reduceat(weights, np.arange(0, len(weights), BLOCK)), BLOCK)[
-        : len(weights)
-    ]
+    blocks = np.arange(len(weights)) // BLOCK
+    weights *= np.bincount(blocks, weights)[blocks]
     if not weights @ total > 0:
         return np.ones(len(weights), np.float32)
     return np.sqrt(weights * (total.sum() / (weights @ total)))

@@ -65,7 +65,8 @@ def fit_readout(
         penalties = first * np.array([1] if penalty else [1, 5, 25])
         trials = _fold_scores(problem, problem.groups, penalties, sample)
         best = np.square(trials - problem.targets(sample)).sum(axis=(1, 2)).argmin()
-        return LargeSolver(problem, gains, sample).readout(float(penalties[best])), trials[best]
+        large = LargeSolver(problem, gains, sample)
+        return large.readout(penalty or max(penalties[best], large.least_penalty)), trials[best]
     large = LargeSolver(problem, gains, sample)
     if penalty is None:
         penalty = large.refine(_SmallSolver(problem, sample, gains).leave_out(None)[0])

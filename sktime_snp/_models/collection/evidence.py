@@ -14,13 +14,16 @@ SEARCHED_CHANNELS = 24
 
 
 def occlusion_evidence(
-    probabilities: Callable[[Cases], np.ndarray], scaler: Scaler, case: np.ndarray
+    probabilities: Callable[[Cases], np.ndarray],
+    scaler: Scaler,
+    usual_std: np.ndarray,
+    case: np.ndarray,
 ) -> np.ndarray:
     """Each value's evidence for the predicted class of `case` (channel, time), in log odds.
 
     It has two terms. One is the mean fall when a stretch around the value becomes a gap, which the
     model bridges with a straight line. The other is the fall when its whole channel is given the
-    training mean and standard deviation, for what a straight line would keep.
+    training mean and its `usual_std` (in scaled units), beyond what any one stretch explains.
     """
     n_channels, length = case.shape
     predicted = probabilities(Cases([case]))[0].argmax()
@@ -33,15 +36,19 @@ def occlusion_evidence(
         return log_odds[0] - log_odds[1:]
 
     scaled = scaler(Packed(case, np.array([0, length]))).values.astype(float)
-    standard = (scaled - scaled.mean(axis=1, keepdims=True)) / (scaled.std(axis=1)[:, None] + 1e-3)
+    scaled -= scaled.mean(axis=1, keepdims=True)
+    standard = scaled * (usual_std / (scaled.std(axis=1) + 1e-4))[:, None]
     typical = scaler.centre[:, None] + standard / np.where(scaler.gain, scaler.gain, 1)[:, None]
+    # A flat channel ranks those whose evidence is a shape or a rhythm.
     whole = np.array(
         [falls(c, [typical[c], np.full(length, scaler.centre[c])]) for c in range(n_channels)]
     )
     evidence, masks = np.repeat(whole[:, :1], length, axis=1), _stretches(length)
     for channel in np.argsort(-np.abs(whole).max(axis=1))[:SEARCHED_CHANNELS]:
         hidden = falls(channel, list(np.where(masks, np.nan, case[channel])))
-        evidence[channel] += hidden @ masks / np.maximum(masks.sum(axis=0), 1)
+        sign = np.sign(whole[channel, 0])
+        rest = sign * max(abs(whole[channel, 0]) - max(sign * hidden), 0)
+        evidence[channel] = rest + hidden @ masks / np.maximum(masks.sum(axis=0), 1)
     return evidence
 
 

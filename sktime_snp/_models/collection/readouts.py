@@ -121,7 +121,7 @@ class RidgeReadout:
 def _own_counts(data: TrainingSet) -> np.ndarray:
     """For each given case, the labels of those of its copies that are held out with it."""
     groups = np.arange(len(data.places)) if data.task.groups is None else data.task.groups
-    places = np.unique(data.places + 1j * groups, return_inverse=True)[1]
+    places = np.unique(data.places * (groups.max() + 1) + groups, return_inverse=True)[1]
     return data.task.sums(places)[places].toarray()
 
 

@@ -39,7 +39,8 @@ class TrainingSet:
         A class with no second group is then unknown, which says nothing of how sure the model may
         be. Its cases get 0.
         """
-        n_groups = np.bincount(np.unique(self.strata + 1j * self.groups).real.astype(np.int64))
+        base = self.groups.max() + 1
+        n_groups = np.bincount(np.unique(self.strata * base + self.groups) // base)
         strata = self.strata[rows]
         return (
             np.bincount(self.strata)[strata] / np.bincount(strata)[strata] * (n_groups > 1)[strata]
