@@ -25,6 +25,8 @@ VARIANCE_FRACTION = 0.07
 RAMPS = 16
 #: The least width of a ramp, in the channel's standard deviations.
 LEAST_WIDTH = 1e-4
+#: Means within this many standard deviations are those of cases that were normalised one by one.
+FLAT_LEVELS = 0.05
 #: A ramp's height beside a standardised statistic.
 RAMP_HEIGHT = 6.0
 #: Standardised features are squashed towards this, so that no few of them rule the readout.
@@ -75,7 +77,7 @@ class MultiSNPEncoder:
     def n_standalone(self) -> int:
         """The ramps deserve a readout of their own, unless all cases have the same levels."""
         level_ranges = self.ramps[1, :, 0].sum(axis=1) / self.statistics.gain[:, 0]
-        return self.ramps[0].size if level_ranges.max() > 0.05 else 0
+        return self.ramps[0].size if level_ranges.max() > FLAT_LEVELS else 0
 
     def chunk_size(self, length: float) -> int:
         return self.bank.chunk_size(length)

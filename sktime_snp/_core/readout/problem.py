@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from sklearn.utils import gen_batches
 
 from sktime_snp._utils.saving import saved_as
 
@@ -51,9 +52,13 @@ class Problem:
         return np.float64 if self.n_features <= DOUBLE_FEATURES else np.float32
 
     def last_features(self, count: int) -> "Problem":
-        return replace(
-            self, features=lambda rows: self.features(rows)[:, -count:].copy(), n_features=count
-        )
+        def features(rows: Rows) -> np.ndarray:
+            # In batches, since a narrow problem asks for more rows than fit at full width.
+            rows = np.arange(len(self.weights))[rows]
+            batches = gen_batches(len(rows), max(2**23 // self.n_features, 1))
+            return np.vstack([self.features(rows[batch])[:, -count:].copy() for batch in batches])
+
+        return replace(self, features=features, n_features=count)
 
     def subset(self, rows: np.ndarray) -> "Problem":
         return replace(
