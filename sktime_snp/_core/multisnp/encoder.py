@@ -19,12 +19,14 @@ from sktime_snp._core.multisnp.kernel import GROUP_FEATURES
 from sktime_snp._utils.saving import saved_as
 
 #: The channels' statistics get this fraction of the variance of the features.
-VARIANCE_FRACTION = 0.2
+VARIANCE_FRACTION = 0.07
 #: A linear readout cannot tell 30 from 32 on a channel that also reaches 130. So each channel's
 #: first statistics, its `MOMENTS`, are also cut into this many ramps between training quantiles.
 RAMPS = 16
 #: The least width of a ramp, in the channel's standard deviations.
 LEAST_WIDTH = 1e-4
+#: Means within this many standard deviations are those of cases that were normalised one by one.
+FLAT_LEVELS = 0.05
 #: A ramp's height beside a standardised statistic.
 RAMP_HEIGHT = 6.0
 #: Standardised features are squashed towards this, so that no few of them rule the readout.
@@ -34,7 +36,7 @@ LIMIT = 1.25
 @saved_as("multisnp-encoder")
 @dataclass(frozen=True, eq=False)
 class MultiSNPEncoder:
-    """The channels' statistics, and then their ramps, take the place of the bank's last features."""
+    """The channels' statistics, and then their ramps, replace the bank's last features."""
 
     bank: Bank
     statistics: ChannelStatistics
@@ -75,7 +77,7 @@ class MultiSNPEncoder:
     def n_standalone(self) -> int:
         """The ramps deserve a readout of their own, unless all cases have the same levels."""
         level_ranges = self.ramps[1, :, 0].sum(axis=1) / self.statistics.gain[:, 0]
-        return self.ramps[0].size if level_ranges.max() > 0.05 else 0
+        return self.ramps[0].size if level_ranges.max() > FLAT_LEVELS else 0
 
     def chunk_size(self, length: float) -> int:
         return self.bank.chunk_size(length)
