@@ -86,7 +86,7 @@ def test_normalised_neurons_match_batch_norm_and_a_leaky_loop(backend, input_ste
     above, leaves = noise(*spikes.shape, dtype=torch.float64), (currents, layer.gain, layer.bias)
     torch.testing.assert_close(*(torch.autograd.grad(s, leaves, above) for s in (spikes, expected)))
     running = torch.stack([norm.running_mean, norm.running_var])
-    torch.testing.assert_close(layer.moments, running, rtol=1e-3, atol=0)
+    torch.testing.assert_close(layer.moments, running, rtol=1e-9, atol=0)
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
@@ -101,8 +101,78 @@ def test_a_neuron_keeps_nothing_from_its_last_batch(backend):
     assert len(snntorch.SpikingNeuron.instances) == listed
 
 
+def per_feature(*values):
+    return torch.tensor(values, dtype=torch.float64)
+
+
+OPTIONS = {
+    "learned": lambda: {
+        "beta": per_feature(0.2, 0.9, 1.3),
+        "threshold": per_feature(0.5, 1.0, 1.7),
+        "graded_spikes_factor": per_feature(1, 2, -0.5),
+        "learn_beta": True,
+        "learn_threshold": True,
+        "learn_graded_spikes_factor": True,
+    },
+    "shared": lambda: {"beta": 0.8, "threshold": 0.6, "learn_beta": True, "learn_threshold": True},
+    "graded": lambda: {"graded_spikes_factor": 3.0},
+    "surrogate": lambda: {"spike_grad": snntorch.surrogate.fast_sigmoid(5)},
+    "subtract": lambda: {"reset_mechanism": "subtract", "reset_delay": False},
+}
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("memory", [False, True])
+@pytest.mark.parametrize("input_steps", [1, 4])
+@pytest.mark.parametrize("options", OPTIONS.values(), ids=OPTIONS)
+def test_leakys_options_and_the_memory_match_a_leaky_loop(backend, memory, input_steps, options):
+    currents = (1 + 2 * noise(3, input_steps, 5, 600, dtype=torch.float64)).requires_grad_()
+    neuron = MultiStepLIF(memory=memory, **options()).double()
+    neuron.backend = backend
+    defaults = {"beta": 0.5, "spike_grad": fire, "reset_mechanism": "zero"}
+    leaky, trains = snntorch.Leaky(**defaults | options()).double(), []
+    for token in range(5):
+        if token == 0 or not memory:
+            voltage = torch.zeros(600, 3, dtype=torch.float64)
+        for step in range(4):
+            spike, voltage = leaky(currents[:, step % input_steps, token].T / 2, voltage)
+            trains.append(spike)
+    spikes, expected = neuron(currents), torch.stack(trains).view(5, 4, 600, 3).permute(3, 1, 0, 2)
+    torch.testing.assert_close(spikes, expected, check_dtype=False)
+    above = noise(*spikes.shape, seed=1)
+    torch.testing.assert_close(
+        torch.autograd.grad(spikes, [currents, *neuron.parameters()], above),
+        torch.autograd.grad(expected, [currents, *leaky.parameters()], above),
+    )
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_attributes_that_are_set_later_take_effect(backend):
+    neuron, current = MultiStepLIF(), torch.ones(1, 1, requires_grad=True)
+    neuron.backend = backend
+    assert neuron(current).tolist() == [[0, 0, 0, 0]]
+    neuron.beta, neuron.graded_spikes_factor = torch.ones(1), torch.tensor(2.0)
+    assert neuron(current).tolist() == [[0, 2, 0, 2]]
+    neuron.spike_grad = torch.zeros_like
+    assert not neuron(current).any()
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_the_running_variance_is_unbiased_and_needs_two_values(backend):
+    layer = NormLIF(1)
+    layer.backend = backend
+    layer(torch.tensor([[[0.0, 2.0]]]))
+    assert layer.moments.ravel().tolist() == pytest.approx([0.1, 0.9 + 0.1 * 2])
+    with pytest.raises(ValueError, match="more than 1 value"):
+        layer(torch.ones(1, 1, 1))
+
+
 def test_wrong_shapes_and_constants_are_refused():
     with pytest.raises(ValueError, match=r"\(3, 1 or 4, \.\.\.\), got \(5, 4, 2\)"):
         NormLIF(3)(torch.ones(5, 4, 2))
     with pytest.raises(ValueError, match=r"tau=0\.5"):
         MultiStepLIF(tau=0.5)
+    with pytest.raises(ValueError, match=r"beta must be .* \(5,\), got \(2,\)"):
+        MultiStepLIF(beta=torch.ones(2))(torch.ones(5, 4, 2))
+    with pytest.raises(ValueError, match="init_hidden"):
+        MultiStepLIF(init_hidden=True)
