@@ -35,17 +35,6 @@ class AeonForecaster(
 ):
     """Takes `y` as (channel, time) and `exog` as (time, feature), as aeon's forecasters do.
 
-    Attributes
-    ----------
-    periods_ : tuple of int
-        The short and the long seasonal period in steps, 1 for none.
-    sp_ : int
-        The first of `periods_`.
-    horizon_ : int
-        The furthest step that the fit prepared for.
-    forecaster_ : object
-        The fitted model, whose parts are private.
-
     See Also
     --------
     sktime_snp.forecasting : The same models with dates, panels and intervals.
@@ -94,11 +83,10 @@ class AeonForecaster(
         y, steps = _time_first(y, axis), prediction_horizon
         steps = self.horizon if steps is None else steps
         parts = self.forecaster_.explain(*self._question(y, exog, steps))
-        answers = Answers([parts], *np.zeros((2, steps), int), np.arange(steps))
-        index, encoding = (
-            pd.RangeIndex(1, steps + 1, name="step"),
-            self._exog and self._exog.encoding,
-        )
+        first = np.zeros(steps, int)
+        answers = Answers([parts], first, first, np.arange(steps))
+        index = pd.RangeIndex(1, steps + 1, name="step")
+        encoding = self._exog.encoding if self._exog else None
         return explanation_table(answers, index, pd.RangeIndex(y.shape[1]), encoding)
 
     def backtest(
