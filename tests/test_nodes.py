@@ -21,7 +21,7 @@ def naive(node, x):
     u, outputs = np.zeros(node.units), []
     for x_t in x:
         before = u
-        u = node.alpha * u + W @ np.tanh(node.beta * u + Win @ x_t + node.bias)
+        u = node.alpha * u + W @ np.tanh(node.beta * u + Win @ x_t + np.ravel(node.bias))
         is_state = node.output == "state"
         outputs.append(u if is_state else np.tanh(node.gamma * before + dense(node.Wout) @ x_t))
     return np.array(outputs)
@@ -72,6 +72,53 @@ def test_reservoirpys_initialisers_give_reservoirpys_weights():
         np.testing.assert_allclose(dense(getattr(ours, name)), dense(getattr(theirs, name)))
 
 
+INITIALISERS = {k: v for k, v in vars(mat_gen).items() if isinstance(v, mat_gen.Initializer)}
+
+
+@pytest.mark.filterwarnings("ignore::scipy.sparse.SparseEfficiencyWarning")
+@pytest.mark.parametrize("matrix", ["W", "Win", "bias"])
+def test_it_takes_every_initialiser_that_reservoir_takes(matrix):
+    taken = 0
+    for name, initialiser in INITIALISERS.items():
+        options = {matrix: initialiser, "sr": 0.8, "input_connectivity": 0.5, "seed": 0}
+        ours, theirs = NSNPReservoir(30, **options), Reservoir(30, **options)
+        try:
+            theirs.run(INPUT)
+        except (IndexError, TypeError, ValueError):
+            continue
+        assert b"reservoirpy" not in pickle.dumps(ours.__getstate__()).replace(
+            b"reservoirpy.I", b""
+        )
+        np.testing.assert_allclose(ours.run(INPUT[:20]), naive(ours, INPUT[:20]), atol=1e-9)
+        actual, expected = (dense(getattr(node, matrix)) for node in (ours, theirs))
+        if matrix == "W" and not np.linalg.matrix_power(expected, 30).any():
+            expected = 0.8 * expected / abs(expected).max()
+        np.testing.assert_allclose(actual, expected, err_msg=name)
+        taken += 1
+    assert taken >= 4
+
+
+@pytest.mark.parametrize("units", [3, 5, 200])
+def test_a_delay_line_has_weights_of_sr(units):
+    node = NSNPReservoir(units, W=mat_gen.line, sr=0.7, seed=0)
+    node.initialize(INPUT)
+    np.testing.assert_allclose(dense(node.W), 0.7 * np.eye(units, k=-1))
+
+
+def test_each_neuron_may_have_its_own_alpha():
+    node = NSNPReservoir(20, alpha=np.linspace(0, 0.6, 20).tolist(), beta=0.4, seed=0)
+    states = np.vstack([node.run(INPUT[:-1]), node.step(INPUT[-1])])
+    np.testing.assert_allclose(states, naive(node, INPUT), atol=1e-12)
+
+
+@pytest.mark.parametrize("method", ["fit", "fit_optimized"])
+@pytest.mark.parametrize("summary", [ModelSpace, lambda: SpikeStatistics(1024)])
+def test_summary_nodes_say_why_warmup_cannot_work(summary, method):
+    model = NSNPReservoir(5, seed=0) >> summary() >> Ridge(1.0, fit_bias=False)
+    with pytest.raises(ValueError, match=r"one row for each series.*warmup=3.*n_drop=3"):
+        getattr(model, method)([INPUT, -INPUT], [np.ones((1, 1))] * 2, warmup=3)
+
+
 def test_given_matrices_are_used_as_they_are():
     W, Win = sparse.eye_array(4, k=1, format="csr"), np.arange(12).reshape(4, 3) / 10
     node = NSNPReservoir(W=W, Win=Win)
@@ -85,6 +132,8 @@ def test_given_matrices_are_used_as_they_are():
         ({"units": 5, "rc_connectivity": 0.001, "W": mat_gen.normal}, "units=5 and rc_conn"),
         ({"units": 5, "input_connectivity": 0.01}, "units=5 and input_connectivity"),
         ({"units": 5, "alpha": 2}, r"alpha must be a number in \[0, 1\], got alpha=2"),
+        ({"units": 2, "alpha": [0.5, 2]}, r"alpha must be a number in \[0, 1\], got alpha=2"),
+        ({"units": 5, "alpha": [0.5, 0.1]}, r"alpha must have shape \(5,\)"),
         ({"units": 5, "W": np.eye(4)}, r"W must have shape \(5, 5\)"),
         ({"units": 10**6}, "20000"),
         ({"units": 5, "input_scaling": np.nan}, "Win has NaN"),

@@ -19,8 +19,8 @@ def _sparse(kind: str, arrays: tuple, shape: tuple[int, int]) -> Any:
 
 def _initialiser_arguments(initialiser: Any) -> tuple | None:
     """Its public name and options. One with a user's own function is left to pickle."""
-    for name in mat_gen.__all__:
-        if getattr(getattr(mat_gen, name), "_func", None) is initialiser._func:
+    for name, known in vars(mat_gen).items():
+        if isinstance(known, mat_gen.Initializer) and known._func is initialiser._func:
             return name, initialiser._kwargs
     return None
 

@@ -5,13 +5,13 @@ from typing import Any, cast
 
 import numpy as np
 from reservoirpy import Node
-from reservoirpy.mat_gen import bernoulli
+from reservoirpy.mat_gen import bernoulli, zeros
 from reservoirpy.type import NodeInput, State, is_array
 from reservoirpy.utils import rand_generator
 from scipy.sparse.linalg import ArpackError
 
 from sktime_snp._core.nsnp.dynamics import run_series
-from sktime_snp._core.nsnp.weights import Weights, dense, random_synapses
+from sktime_snp._core.nsnp.weights import Weights, dense, has_cycle, random_synapses
 from sktime_snp._utils import rules
 from sktime_snp._utils.saving import saved
 from sktime_snp.nodes.checks import check_finite
@@ -48,9 +48,10 @@ class NSNPReservoir(Node):
         Number of neurons, up to 20,000. Needed unless `W` is a matrix.
     alpha, beta, gamma : float in [0, 1]
         The fractions of its state that a neuron keeps, spikes on, and puts out. States fade when
-        ``alpha + beta * sr < 1``.
+        ``alpha + beta * sr < 1``. `alpha` may be an array, with a value for each neuron.
     sr : float or None, default=0.99
-        Spectral radius of a drawn `W`; None leaves it unscaled.
+        Spectral radius of a drawn `W`; None leaves it unscaled. A `W` with no cycle, such as
+        ``mat_gen.line``, has a radius of zero, so its largest weight is set to `sr`.
     input_scaling : float or sequence of float, default=1.0
         Gain of a drawn `Win` and `Wout`, for all inputs or for each.
     input_connectivity, rc_connectivity : float in (0, 1]
@@ -88,7 +89,7 @@ class NSNPReservoir(Node):
         self,
         units: int | None = None,
         *,
-        alpha: float = 0.1,
+        alpha: float | Sequence[float] | np.ndarray = 0.1,
         beta: float = 0.9,
         gamma: float = 0.9,
         sr: float | None = 0.99,
@@ -106,7 +107,8 @@ class NSNPReservoir(Node):
         name: str | None = None,
     ) -> None:
         self.units: Any = W.shape[-1] if units is None and is_array(W) else units
-        self.alpha, self.beta, self.gamma, self.sr = alpha, beta, gamma, sr
+        self.alpha: Any = alpha
+        self.beta, self.gamma, self.sr = beta, gamma, sr
         self.input_scaling = input_scaling
         self.input_connectivity, self.rc_connectivity = input_connectivity, rc_connectivity
         self.Win, self.W, self.Wout, self.bias = Win, W, Wout, bias
@@ -114,7 +116,11 @@ class NSNPReservoir(Node):
         self.input_dim = Win.shape[-1] if input_dim is None and is_array(Win) else input_dim
         self.rng = rand_generator(seed)
         for parameter, rule in RULES.items():
-            rule.check(parameter, getattr(self, parameter))
+            value = getattr(self, parameter)
+            for each in value if parameter == "alpha" and np.ndim(value) else [value]:
+                rule.check(parameter, each)
+        if np.ndim(alpha):
+            self.alpha = _check_shape("alpha", np.array(alpha, float), (self.units,))
         self.units = self.output_dim = int(cast(int, self.units))
 
     def initialize(self, x: NodeInput | None, y: None = None) -> None:
@@ -139,6 +145,7 @@ class NSNPReservoir(Node):
     def _input_matrix(self, name: str, rng: np.random.Generator) -> Any:
         matrix = getattr(self, name)
         if callable(matrix):
+            is_thinned = self.input_connectivity < 1 and matrix is not zeros
             matrix = matrix(
                 self.units,
                 self.input_dim,
@@ -147,7 +154,8 @@ class NSNPReservoir(Node):
                 dtype=self.dtype,
                 seed=rng,
             )
-            if self.input_dim and np.any(self.input_scaling) and not dense(matrix).any():
+            expects_weights = is_thinned and self.input_dim and np.any(self.input_scaling)
+            if expects_weights and not dense(matrix).any():
                 raise ValueError(
                     f"units={self.units} and input_connectivity={self.input_connectivity} leave "
                     f"{name} without weights. Raise either."
@@ -158,17 +166,20 @@ class NSNPReservoir(Node):
         W = random_synapses if self.W is None else self.W
         if callable(W):
             too_sparse = ValueError(
-                f"units={self.units} and rc_connectivity={self.rc_connectivity} give a W with no "
-                f"cycle, which cannot be scaled to sr={self.sr}. Raise either, or leave W=None."
+                f"units={self.units} and rc_connectivity={self.rc_connectivity} give a W that is "
+                f"too sparse to be scaled to sr={self.sr}. Raise either, or leave W=None."
             )
             options = {"connectivity": self.rc_connectivity, "dtype": self.dtype, "seed": rng}
             try:
                 W = W(self.units, self.units, sr=self.sr, **options)
             except ArpackError as error:
                 raise too_sparse from error
-            # reservoirpy's initialisers divide by 1e-8 in place of a radius of zero.
-            if self.sr and self.W is not None and not 0 < abs(W).max() < 1e3 * self.sr:
-                raise too_sparse
+            # reservoirpy's initialisers divide by a rounding error in place of a radius of zero.
+            if self.W is not None and not has_cycle(W):
+                sr = getattr(self.W, "_kwargs", {}).get("sr", self.sr)
+                if sr and not abs(W).max():
+                    raise too_sparse
+                W = W * (sr / abs(W).max()) if sr else W
         return _check_shape("W", W, (self.units, self.units))
 
     def weights(self, dtype: Any = None) -> Weights:

@@ -15,7 +15,7 @@ from sktime_snp._core.multisnp.kernel import GROUP_FEATURES
 from sktime_snp._core.nsnp.model_space import TransitionModel, states_to_drop
 from sktime_snp._utils import rules
 from sktime_snp._utils.saving import saved
-from sktime_snp.nodes.checks import check_finite
+from sktime_snp.nodes.checks import check_finite, check_no_warmup
 
 
 @saved
@@ -30,6 +30,11 @@ class SummaryNode(Node):
         self.state = {"out": np.zeros(output_dim)}
         self.initialized = True
 
+    def run(self, x: NodeInput = None, iters: int | None = None, workers: int = 1) -> NodeInput:
+        """Put out one row for each series in `x`."""
+        check_no_warmup(self)
+        return super().run(x, iters, workers)
+
     def _step(self, state: State, x: np.ndarray) -> State:
         raise ValueError(
             f"{type(self).__name__} summarises a whole series, so it cannot run one step at a "
@@ -37,6 +42,7 @@ class SummaryNode(Node):
         )
 
     def _run(self, state: State, x: np.ndarray) -> tuple[State, np.ndarray]:
+        check_no_warmup(self)  # `Model.fit_optimized` goes round `run`
         check_finite(self, x)
         if len(x) == 0:
             raise ValueError(f"The input of {type(self).__name__} is an empty series.")
@@ -137,6 +143,7 @@ class SpikeStatistics(SummaryNode):
     def run(self, x: NodeInput = None, iters: int | None = None, workers: int = 1) -> NodeInput:
         """Put out one row for each series in `x`."""
         if self.bank is None:
+            check_no_warmup(self)
             self.calibrate(x)
         return super().run(x, iters, workers)
 

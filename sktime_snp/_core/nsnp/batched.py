@@ -95,7 +95,7 @@ def _advance(
     out: np.ndarray,
 ) -> None:
     units, n_series = len(weights.bias), len(out)
-    alpha, beta, zero = broadcast(weights.alpha), broadcast(weights.beta), broadcast(0)
+    beta, zero = broadcast(weights.beta), broadcast(0)
     inputs, remaining = aligned_zeros(2 * len(values)), aligned_zeros(2)
     spikes, received = aligned_zeros(2 * units), aligned_zeros(2 * units)
     coordinates = aligned_zeros(2 * len(basis))
@@ -115,7 +115,7 @@ def _advance(
             if len(jitter):
                 drive = drive + load(jitter, 2 * units * step + row)
             store(spikes, row, tanh(drive))
-            store(received, row, alpha * load(state, row))
+            store(received, row, broadcast(weights.alpha[row // 2]) * load(state, row))
         _add_sparse_product(splits, weights.columns, weights.synapses, spikes, received)
         for row in range(2 * units):
             kept = where_at_least(

@@ -25,7 +25,7 @@ def run_series(weights: Weights, x: np.ndarray, state: np.ndarray) -> np.ndarray
 
 @kernel
 def _advance(
-    alpha: float,
+    alpha: np.ndarray,
     beta: float,
     row_starts: np.ndarray,
     columns: np.ndarray,
@@ -57,7 +57,7 @@ def _advance(
         else:
             _sparse_product(row_starts, columns, synapses, spikes, after)
         for i in range(units):
-            after[i] += alpha * before[i]
+            after[i] += alpha[i] * before[i]
 
 
 @kernel

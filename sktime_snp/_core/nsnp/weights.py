@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 #: Up to this size, a full eigendecomposition is as quick as iterating.
 DIRECT_UNITS = 128
@@ -14,7 +15,7 @@ KRYLOV_STEPS = 40
 class Weights(NamedTuple):
     """Eq. 15's parameters as kernels read them, with `W` in compressed sparse rows."""
 
-    alpha: float
+    alpha: np.ndarray  # one for each neuron
     beta: float
     row_starts: np.ndarray
     columns: np.ndarray
@@ -23,13 +24,13 @@ class Weights(NamedTuple):
     bias: np.ndarray
 
     @classmethod
-    def build(cls, alpha: float, beta: float, W: Any, Win: Any, bias: Any, dtype: Any) -> "Weights":
+    def build(cls, alpha: Any, beta: float, W: Any, Win: Any, bias: Any, dtype: Any) -> "Weights":
         W = sparse.csr_array(W, dtype=dtype)
         if not W.has_canonical_format:
             W = W.copy()
             W.sum_duplicates()
         return cls(
-            float(alpha),
+            np.full(W.shape[0], alpha, float),
             float(beta),
             W.indptr.astype(np.uint32),
             W.indices.astype(np.uint16),  # a reservoir has at most 20,000 units
@@ -41,6 +42,14 @@ class Weights(NamedTuple):
 
 def dense(matrix: Any) -> np.ndarray:
     return matrix.toarray() if sparse.issparse(matrix) else np.asarray(matrix)
+
+
+def has_cycle(W: Any) -> bool:
+    """Whether any neuron's spikes can return to it. If not, the spectral radius is zero."""
+    graph = sparse.csr_array(W != 0)
+    return (
+        graph.diagonal().any() or connected_components(graph, connection="strong")[0] < W.shape[0]
+    )
 
 
 def random_synapses(
