@@ -33,5 +33,5 @@ class NSNPTransformer(EitherRepresentation, SktimeTransformer):
     >>> from sktime_snp.transformations import NSNPTransformer
     >>> X, _ = load_unit_test(split="train")
     >>> NSNPTransformer(100, representation="last_state").fit_transform(X).shape
-    (20, 200)
+    (20, 100)
     """

@@ -31,5 +31,5 @@ class NSNPTransformer(EitherRepresentation, AeonTransformer):
     >>> from sktime_snp.aeon import NSNPTransformer
     >>> X, _ = load_unit_test(split="train")
     >>> NSNPTransformer(100, representation="last_state").fit_transform(X).shape
-    (20, 200)
+    (20, 100)
     """

@@ -47,7 +47,8 @@ def plot_states(model: Any, x: Any, *, n_neurons: int = 8, ax: Axes | None = Non
         if isinstance(pipeline.encoder, Bank):
             states = pipeline.encoder.states(series, 0).swapaxes(1, 2).reshape(series.shape[1], -1)
         else:
-            states = run_series(model.reservoir_.weights(), series.T, np.zeros(model.n_units))
+            node = model.reservoir_
+            states = run_series(node.weights(), series.T, np.zeros(node.units))
     ax = axes_or_new(ax)
     ax.plot(states[:, :n_neurons], linewidth=1)
     ax.set(xlabel="time step", ylabel="state", title="Reservoir states")

@@ -58,6 +58,12 @@ class Scaler:
                 gain[channel] *= LINEAR_RANGE / 2 / usual_peak
         return cls(centre, gain, fault)
 
+    @classmethod
+    def identity(cls, n_channels: int) -> "Scaler":
+        """Leaves every value as it is, and only bridges gaps."""
+        ones = np.ones(n_channels)
+        return cls(0 * ones, ones, np.inf * ones, (np.inf, np.inf, NEARBY))
+
     def check(self, cases: Cases) -> None:
         if cases.n_channels != len(self.centre):
             raise ValueError(

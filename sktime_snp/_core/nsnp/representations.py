@@ -22,7 +22,7 @@ SAMPLE_STEPS = 1024
 class Reservoir(Protocol):
     units: int
 
-    def weights(self) -> Weights: ...
+    def weights(self, dtype: type) -> Weights: ...
 
 
 @saved_as("last-states")
@@ -54,7 +54,7 @@ class LastStates:
 
     def _batches(self, series: Packed, training: bool) -> Iterator[tuple[Batch, np.ndarray]]:
         """Each batch and its lengths. The directions fill the same batches, forwards first."""
-        weights, noise = self.reservoir.weights(), self.noise if training else 0.0
+        weights, noise = self.reservoir.weights(np.float32), self.noise if training else 0.0
         for part in (series + series.backwards() if self.bidirectional else series).split(BATCH):
             # Seeded by the values too, so that each batch has its own noise.
             seed = [self.seed, crc32(part.values.tobytes())] if noise else None

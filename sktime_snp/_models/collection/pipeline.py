@@ -93,6 +93,8 @@ class Supervised(Model):
         "An estimator to fit on the features in place of the ridge readout.",
     )
 
+    _fit_scaler = staticmethod(Scaler.fit)
+
     def _fit_encoder(self, cases: Cases, scaler: Scaler, rng: np.random.Generator) -> Encoder:
         raise NotImplementedError
 
@@ -104,7 +106,7 @@ class Supervised(Model):
         else:
             readout = UsersReadout(self.readout, cases, task, rng)
         with threads_for(len(readout.cases), self.n_jobs):
-            scaler = Scaler.fit(readout.cases, rng)
+            scaler = self._fit_scaler(readout.cases, rng)
             encoder = self._fit_encoder(readout.cases, scaler, rng)
             kept = readout.kept_rows(encoder)
             features = TrainingFeatures(scaler, encoder, readout.cases, kept, self.n_jobs)
@@ -138,13 +140,15 @@ class Unsupervised(Model):
 
     n_jobs: int | None = with_default(Supervised, "n_jobs", 1)
 
+    _fit_scaler = staticmethod(Scaler.fit)
+
     def _fit_encoder(self, cases: Cases, scaler: Scaler, rng: np.random.Generator) -> Encoder:
         raise NotImplementedError
 
     def _fit_features(
         self, cases: Cases, rng: np.random.Generator
     ) -> tuple[Pipeline, TrainingFeatures]:
-        scaler = Scaler.fit(cases, rng)
+        scaler = self._fit_scaler(cases, rng)
         encoder = self._fit_encoder(cases, scaler, rng)
         kept = sample_rows(len(cases), STATISTICS_CASES, rng)
         features = TrainingFeatures(scaler, encoder, cases, kept, self.n_jobs)

@@ -1,7 +1,9 @@
 """RC-SNP and RC-RMS-SNP (Peng et al. 2024): one large NSNP reservoir."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar, cast
+import copy
+import warnings
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
@@ -19,6 +21,30 @@ from sktime_snp.nodes.reservoir import RULES, NSNPReservoir
 BASIS_STEPS = 8192
 #: The default standard deviation of a neuron's total input; much more would saturate it.
 INPUT_DRIVE = 0.15
+#: What the paper fixes in its section 4.2, or leaves out of its equations.
+PAPER_SETTINGS = {
+    "n_units": 800,
+    "spectral_radius": 0.99,
+    "bias_scaling": 0.0,
+    "bidirectional": False,
+    "noise": 1e-4,
+    "standardise": False,
+    "ridge": 5.0,
+    "rank": None,
+    "model_ridge": 5.0,
+    "n_drop": 5,
+}
+#: The parameters that draw a reservoir, and those of the model space alone.
+_DRAWING = (
+    "n_units",
+    "alpha",
+    "beta",
+    "spectral_radius",
+    "connectivity",
+    "input_scaling",
+    "bias_scaling",
+)
+_MODEL_SPACE = "rank", "model_ridge", "n_drop"
 
 
 @dataclass(eq=False, repr=False)
@@ -28,7 +54,7 @@ class RCSNP(Model):
     Attributes
     ----------
     reservoir_ : NSNPReservoir
-        The reservoir. Its inputs are the standardised channels.
+        The reservoir. Its inputs are the standardised channels, unless `standardise` is False.
     n_features_ : int
         Number of features.
 
@@ -60,7 +86,7 @@ class RCSNP(Model):
     input_scaling: float | str = parameter(
         "auto",
         rules.positive() | rules.one_of("auto"),
-        "The size of the input weights; channels are standardised first. 'auto' is "
+        "The size of the input weights. 'auto' suits standardised channels: it is "
         f"{INPUT_DRIVE} over the root of the number of channels.",
     )
     bias_scaling: float = parameter(
@@ -72,29 +98,90 @@ class RCSNP(Model):
     noise: float = parameter(
         0.0, rules.real(0), "The standard deviation of noise inside the neurons, in fit only."
     )
+    standardise: bool = parameter(
+        True,
+        rules.BOOLEAN,
+        "Whether to centre and scale each channel, and damp wild values. With False the reservoir "
+        "takes raw values, as in the paper.",
+    )
+    reservoir: NSNPReservoir | None = parameter(
+        None,
+        rules.instance("an NSNPReservoir", NSNPReservoir) | rules.NONE,
+        "A reservoir to copy, in place of drawing one. Its own seed draws any weights that it "
+        f"lacks, and these must keep their defaults: {', '.join(_DRAWING)}.",
+    )
 
     _test_parameters: ClassVar[tuple[dict[str, Any], ...]] = (
         {"n_units": 20},
         {"n_units": 12, "bidirectional": True, "alpha": 0.5},
     )
 
+    @classmethod
+    def from_paper(
+        cls, alpha: float, beta: float, connectivity: float, input_scaling: float, **parameters: Any
+    ) -> Self:
+        """Return an estimator with the fixed settings of Peng et al., and a row of their Table 2.
+
+        It takes raw inputs. Any other `parameters` override the paper's.
+        """
+        names = {item.name for item in fields(cls)}
+        if parameters.get("representation") == "last_state":
+            names -= set(_MODEL_SPACE)
+        fixed: dict[str, Any] = {k: value for k, value in PAPER_SETTINGS.items() if k in names}
+        tuned = {"connectivity": connectivity, "input_scaling": input_scaling}
+        return cls(alpha=alpha, beta=beta, **fixed | tuned | parameters)
+
+    def _setting(self, name: str) -> Any:
+        """The value of a parameter whose default may depend on another."""
+        return getattr(self, name)
+
+    def _changed(self, names: tuple[str, ...]) -> str:
+        """Those of these parameters that differ from their defaults, as text."""
+        values = {f.name: f.default for f in fields(self) if f.name in names}
+        return ", ".join(
+            f"{k}={getattr(self, k)!r}" for k in names if getattr(self, k) != values[k]
+        )
+
+    def _fit_scaler(self, cases: Cases, rng: np.random.Generator) -> Scaler:
+        if self.standardise:
+            return Scaler.fit(cases, rng)
+        return Scaler.identity(cases.n_channels)
+
     def _fit_encoder(self, cases: Cases, scaler: Scaler, rng: np.random.Generator) -> LastStates:
         noise_seed = int(rng.integers(2**63))
-        automatic = INPUT_DRIVE / cases.n_channels**0.5
-        reservoir = NSNPReservoir(
+        if self.reservoir is None:
+            reservoir = self._draw_reservoir(cases.n_channels, rng)
+        else:
+            reservoir = self._copy_reservoir(self.reservoir, cases.n_channels)
+        if not reservoir.initialized:
+            reservoir.initialize(np.zeros((1, cases.n_channels)))
+        return LastStates(reservoir, self._setting("bidirectional"), self.noise, noise_seed)
+
+    def _draw_reservoir(self, n_channels: int, rng: np.random.Generator) -> NSNPReservoir:
+        automatic = INPUT_DRIVE / n_channels**0.5
+        return NSNPReservoir(
             int(self.n_units),
-            alpha=self.alpha,
-            beta=self.beta,
+            alpha=self._setting("alpha"),
+            beta=self._setting("beta"),
             sr=self.spectral_radius,
             rc_connectivity=self.connectivity,
             input_scaling=automatic if isinstance(self.input_scaling, str) else self.input_scaling,
             bias=self.bias_scaling * rng.standard_normal(self.n_units),
-            input_dim=cases.n_channels,
             dtype=np.float32,
             seed=int(rng.integers(2**63)),
         )
-        reservoir.initialize(None)
-        return LastStates(reservoir, self.bidirectional, self.noise, noise_seed)
+
+    def _copy_reservoir(self, given: NSNPReservoir, n_channels: int) -> NSNPReservoir:
+        if changed := self._changed(_DRAWING):
+            raise ValueError(f"{changed} cannot apply to a given reservoir. Set it on the node.")
+        if given.output != "state":
+            raise ValueError(f"reservoir must have output='state', got output={given.output!r}.")
+        if given.input_dim not in (None, n_channels):
+            raise ValueError(f"X has {n_channels} channels, but reservoir takes {given.input_dim}.")
+        reservoir = copy.deepcopy(given)
+        if reservoir.initialized:
+            reservoir.reset()
+        return reservoir
 
     @property
     def reservoir_(self) -> NSNPReservoir:
@@ -113,7 +200,7 @@ class RCSNP(Model):
             if "basis_" in state:
                 space = state.pop("basis_"), state["model_ridge"], int(state["n_drop"])
                 state["_encoder"] = ModelSpaces(*last, *space)
-        return super()._migrate(state, version)
+        return super()._migrate({"standardise": True, "reservoir": None} | state, version)
 
 
 @dataclass(eq=False, repr=False)
@@ -143,7 +230,7 @@ class RCRMSSNP(RCSNP):
 
     def _fit_encoder(self, cases: Cases, scaler: Scaler, rng: np.random.Generator) -> LastStates:
         states, basis = super()._fit_encoder(cases, scaler, rng), None
-        if self.rank is not None and self.rank < self.n_units:
+        if self.rank is not None and self.rank < states.reservoir.units:
             size = int(np.clip(BASIS_STEPS / cases.lengths.mean(), BATCH, 8 * BATCH))
             sample = scaler(cases.pack(sample_rows(len(cases), size - size % BATCH, rng)))
             basis = states.subspace(sample, int(self.rank), rng)
@@ -152,8 +239,18 @@ class RCRMSSNP(RCSNP):
         )
 
 
+def _by_representation(name: str) -> Any:
+    declared = RCSNP.__dataclass_fields__[name].metadata
+    defaults = f"{getattr(RCRMSSNP, name)} for the model space, and {getattr(RCSNP, name)}"
+    doc = f"{declared['doc']} By default {defaults} for the last state."
+    return parameter(None, declared["rule"] | rules.NONE, doc)
+
+
 @dataclass(eq=False, repr=False)
 class EitherRepresentation(RCRMSSNP):
+    alpha: Any = _by_representation("alpha")
+    beta: Any = _by_representation("beta")
+    bidirectional: Any = _by_representation("bidirectional")
     representation: str = parameter(
         "model_space",
         rules.one_of("model_space", "last_state"),
@@ -165,6 +262,15 @@ class EitherRepresentation(RCRMSSNP):
         {"n_units": 8, "representation": "last_state"},
     )
 
+    @property
+    def _family(self) -> type[RCSNP]:
+        return RCRMSSNP if self.representation == "model_space" else RCSNP
+
+    def _setting(self, name: str) -> Any:
+        return getattr(self._family if getattr(self, name) is None else self, name)
+
     def _fit_encoder(self, cases: Cases, scaler: Scaler, rng: np.random.Generator) -> LastStates:
-        family = RCRMSSNP if self.representation == "model_space" else RCSNP
-        return family._fit_encoder(self, cases, scaler, rng)
+        # A warning, since a search over both representations may set these.
+        if self._family is RCSNP and (changed := self._changed(_MODEL_SPACE)):
+            warnings.warn(f"{changed} has no effect on representation='last_state'.", stacklevel=2)
+        return self._family._fit_encoder(self, cases, scaler, rng)
