@@ -49,7 +49,7 @@ def test_a_pages_examples_run(page, tmp_path, monkeypatch):
     assert [arguments for arguments in commands(page) if main(arguments) != 0] == []
 
 
-@pytest.mark.parametrize("name", ["nodes", "aeon", "snn"])
+@pytest.mark.parametrize("name", ["nodes", "aeon", "snn", "images"])
 def test_docstring_examples(name):
     """sktime's conformance suite runs those of the sktime estimators."""
     package, runner = importlib.import_module(f"sktime_snp.{name}"), doctest.DocTestRunner()

@@ -16,6 +16,7 @@ from sktime_snp._models.collection.splits import hold_out
 from sktime_snp._models.mtsa import collection as mtsa_collection
 from sktime_snp._models.mtsa.inputs import Layout
 from sktime_snp.classification import MTSASNNClassifier
+from sktime_snp.images import join_images
 from sktime_snp.regression import MTSASNNRegressor
 
 SMALL = {"n_tokens": 4, "n_features": 16, "learning_rate": 0.01, "random_state": 0}
@@ -43,6 +44,51 @@ def series_and_images(n_cases=120):
 def test_a_task_that_needs_both_modalities(cls, modalities, low, high):
     model = cls(image_channels=range(1, 7), modalities=modalities, max_iter=100, **SMALL)
     assert low <= cross_val_score(model, *series_and_images(), cv=2).mean() <= high
+
+
+@pytest.mark.parametrize("cls", [MTSASNNClassifier, sktime_snp.aeon.MTSASNNClassifier])
+@pytest.mark.parametrize(("length", "width"), [(40, 7), (5, 30)])
+def test_an_image_and_its_series_keep_their_own_sizes(cls, length, width):
+    rng = np.random.default_rng(0)
+    series, images = rng.normal(size=(12, length)), rng.normal(size=(12, 2, 3, width))
+    series[0], images[1] = np.nan, np.nan
+    X, channels = join_images(series, images)
+    model = make(cls, image_channels=channels).fit(X, np.arange(12) % 2)
+    scaler, inputs = model.model_.layout.scaler, model.model_.layout.inputs(Cases(X), np.arange(12))
+    scaled = np.nan_to_num((X - scaler.centre[:, None]) * scaler.gain[:, None])
+    np.testing.assert_allclose(inputs["series"], scaled[:, :1, :length], atol=1e-5)
+    np.testing.assert_allclose(inputs["image"], scaled[:, channels, :width], atol=1e-5)
+    other, _ = join_images([series[2], series[3, :3]], [images[2], np.ones((2, 3, 50))])
+    np.testing.assert_allclose(model.predict_proba(other)[0], model.predict_proba(X)[2])
+
+
+@pytest.mark.parametrize(
+    ("images", "message"),
+    [
+        (np.ones((3, 4, 4)), "2 series, but 3 images"),
+        ([np.ones((4, 4)), np.ones((5, 4))], r"Case 1 has shape \(1, 5, 4\)"),
+        (np.ones((2, 4)), "2 or 3 axes"),
+        ([], "images has no cases"),
+    ],
+)
+def test_images_that_cannot_be_joined_are_named(images, message):
+    with pytest.raises(ValueError, match=message):
+        join_images(np.ones((2, 9)), images)
+
+
+def test_the_weights_follow_each_cases_useful_modality():
+    rng = np.random.default_rng(0)
+    y, useful = rng.integers(8, size=1200), rng.integers(2, size=1200)
+    pair = []
+    for modality, rows in enumerate((4, 1)):
+        shapes = np.sin(np.arange(32) / 5 + rng.uniform(0, 7, (8, rows, 1)))[y]
+        noise = rng.normal(size=shapes.shape)
+        pair.append(np.where((useful == modality)[:, None, None], shapes + 0.3 * noise, noise))
+    X, channels = join_images(*pair[::-1])
+    model = MTSASNNClassifier(image_channels=channels, max_iter=300, **SMALL)
+    weights = model.fit(X[:1000], y[:1000]).activity(X[1000:]).modality_weights.numpy().mean(0)
+    for modality in (0, 1):
+        assert weights[useful[1000:] == modality, modality].mean() > 0.7
 
 
 def test_images_may_have_planes_and_fill_every_channel():
@@ -115,7 +161,7 @@ def test_other_lengths_are_interpolated_or_averaged(length):
     expected = np.repeat(scaled, 8).reshape(8, length).mean(1)
     if length < 8:
         expected = np.interp(np.linspace(0, length - 1, 8), np.arange(length), scaled)
-    values = layout.values(Cases(series[None, None]), np.arange(1))
+    values = layout.inputs(Cases(series[None, None]), np.arange(1))["series"]
     np.testing.assert_allclose(values[0, 0], expected, atol=1e-5)
 
 
@@ -134,7 +180,7 @@ def test_a_fit_leaves_torch_and_snntorch_as_they_were():
 def test_the_module_gives_the_estimators_outputs():
     X, y = waves()
     model = make(MTSASNNRegressor).fit(X, y.astype(float))
-    series = torch.tensor(model.model_.layout.values(Cases(X), np.arange(len(X))))
+    series = torch.tensor(model.model_.layout.inputs(Cases(X), np.arange(len(X)))["series"])
     outputs = model.to_module()(series).detach().numpy()[:, 0]
     np.testing.assert_allclose(0.5 + 0.5 * outputs, model.predict(X), atol=1e-2)
 

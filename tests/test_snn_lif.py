@@ -146,6 +146,15 @@ def test_leakys_options_and_the_memory_match_a_leaky_loop(backend, memory, input
     )
 
 
+@pytest.mark.parametrize("memory", [False, True])
+def test_the_kernels_gradient_of_a_spike_count(memory):
+    currents = (1 + 2 * noise(3, 4, 5, 7)).requires_grad_()
+    neuron, gradients = MultiStepLIF(memory=memory), []
+    for neuron.backend in ("auto", "snntorch"):
+        gradients.append(torch.autograd.grad(neuron(currents).sum(1), currents, noise(3, 5, 7)))
+    torch.testing.assert_close(*gradients)
+
+
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_attributes_that_are_set_later_take_effect(backend):
     neuron, current = MultiStepLIF(), torch.ones(1, 1, requires_grad=True)

@@ -12,7 +12,7 @@ from scipy.special import softmax
 
 from sktime_snp.snn import MTSASNN, NormLIF
 from sktime_snp.snn.encoders import ImageEncoder, SeriesEncoder
-from sktime_snp.snn.fusion import JointLearning, WeightAllocation, allocate_with_tensors
+from sktime_snp.snn.fusion import GatedAllocation, JointLearning, WeightAllocation
 from sktime_snp.snn.layers import ResidualHead
 from sktime_snp.snn.wavelets import Scalogram, WaveletSplit
 
@@ -39,12 +39,14 @@ def norm_lif(currents, layer):
     """Batch norm and eqs. 2 and 3 in NumPy, for (steps, batch, tokens, features)."""
     standard = (currents - currents.mean((0, 1, 2))) / np.sqrt(currents.var((0, 1, 2)) + 1e-5)
     currents = standard * layer.gain.detach().numpy() + layer.bias.detach().numpy()
-    voltage, spikes = 0, []
-    for step in range(STEPS):
-        voltage = voltage + (currents[step % len(currents)] - voltage) / 2
-        spikes.append(voltage >= 1)
-        voltage = voltage * ~spikes[-1]
-    return np.array(spikes, float)
+    voltage, spikes = 0, np.zeros((STEPS, *currents.shape[1:]))
+    for token in range(currents.shape[2]):
+        voltage = voltage * layer.memory
+        for step in range(STEPS):
+            voltage = voltage + (currents[step % len(currents), :, token] - voltage) / 2
+            spikes[step, :, token] = voltage >= 1
+            voltage = voltage * (voltage < 1)
+    return spikes
 
 
 def linear(x, layer):
@@ -70,8 +72,10 @@ def test_the_scalogram_is_the_ricker_transform(noise):
             assert image[row, column].item() == pytest.approx(expected, abs=1e-4)
 
 
-def test_the_series_encoder(noise, generator):
-    encoder = SeriesEncoder(2, 11, 4, 2, 5, partial(NormLIF, steps=STEPS), generator)
+@pytest.mark.parametrize("memory", [False, True])
+def test_the_series_encoder(memory, noise, generator):
+    neurons = partial(NormLIF, steps=STEPS, memory=memory)
+    encoder = SeriesEncoder(2, 11, 4, 2, 5, neurons, generator)
     encoder, series = randomised(encoder, generator), noise(6, 2, 11)
     padded = np.pad(series.numpy(), ((0, 0), (0, 0), (4, 0)))
     patches = np.stack([padded[..., 3 * n : 3 * n + 6].reshape(6, -1) for n in range(4)], 1)
@@ -97,22 +101,41 @@ def test_joint_learning_is_a_product_of_spectra(tokens, noise, generator):
     module, spikes = JointLearning(tokens, 4, generator).double(), noise(2, 4, STEPS, tokens, 6)
     weights = torch.view_as_complex(module.spectra.detach()).numpy()[:, :, None, :, None]
     expected = np.fft.irfft((weights * np.fft.rfft(spikes, axis=3)).sum(0), tokens, axis=2)
-    np.testing.assert_allclose(module(*spikes).detach(), expected, atol=1e-12)
+    np.testing.assert_allclose(module(spikes).detach().sum(0), expected, atol=1e-12)
 
 
-def test_the_weight_allocation_and_its_gradients(noise, generator):
+def test_the_gated_allocation(noise, generator):
+    module = randomised(GatedAllocation(4), generator)
+    rates, terms = noise(2, 4, 1, 5, 6).sigmoid(), 0.3 * noise(2, 4, 1, 5, 6)
+    s, sigma = rates.numpy(), module.log_sigma.detach().exp().numpy()
+    sim = np.exp(-(((s - terms.numpy().sum(0)) ** 2).mean(3) / (2 * sigma**2)).sum(1))
+    p = (sim / sim.sum(0))[:, None, :, None]
+    j = (2 * p * terms.numpy()).sum(0)
+    fused, weights = module(rates, terms)
+    np.testing.assert_allclose(weights.detach(), sim / sim.sum(0))
+    np.testing.assert_allclose(fused.detach(), 4 * (p * softmax(s * j / 2, axis=1)).sum(0))
+
+
+def test_the_allocation_of_format_1(noise, generator):
     module = randomised(WeightAllocation(), generator)
-    spikes, joint = (noise(2, 4, STEPS, 5, 6) > 0).double(), noise(4, STEPS, 5, 6)
-    s, j, sigma = spikes.numpy(), joint.numpy(), math.exp(module.log_sigma.item())
+    spikes, terms = (noise(2, 4, STEPS, 5, 6) > 0).double(), noise(2, 4, STEPS, 5, 6)
+    s, j, sigma = spikes.numpy(), terms.numpy().sum(0), math.exp(module.log_sigma.item())
     p = softmax(np.exp(-((s - j) ** 2).mean((1, 3)) / (2 * sigma**2)), axis=0)
     expected = 4 * (p[:, None, :, None] * softmax(s * j / 2, axis=1)).sum(0)
-    leaves = [*(part.clone().requires_grad_() for part in (*spikes, joint)), module.log_sigma]
-    above, gradients = noise(*joint.shape), []
-    for fused, weights in (module(*leaves[:3]), allocate_with_tensors(*leaves)):
-        np.testing.assert_allclose(fused.detach(), expected)
-        np.testing.assert_allclose(weights, p)
-        gradients.append(torch.autograd.grad(fused, leaves, above))
-    torch.testing.assert_close(*gradients)
+    fused, weights = module(spikes, terms)
+    np.testing.assert_allclose(fused.detach(), expected)
+    np.testing.assert_allclose(weights.detach(), p)
+
+
+@pytest.mark.parametrize("silenced", [0, 1])
+def test_a_modality_with_no_weight_does_not_reach_the_head(silenced, noise, generator):
+    network = MTSASNN(1, 20, 2, image_shape=(1, 4, 8), generator=generator)
+    network, inputs = randomised(network, generator), [noise(6, 1, 4, 8), noise(6, 1, 20)]
+    network.dropout, network.allocation.log_sigma.data[silenced] = 0, -10
+    before = network(*inputs[::-1])
+    for modality in (silenced, 1 - silenced):
+        inputs[modality] = noise(*inputs[modality].shape)
+        assert torch.equal(network(*inputs[::-1]), before) == (modality == silenced)
 
 
 def test_the_head_is_residual_and_starts_at_zero(noise, generator):
@@ -130,6 +153,7 @@ def test_the_head_is_residual_and_starts_at_zero(noise, generator):
         ({}, {"image", "series", "fusion"}),
         ({"wavelet": None}, {"image", "series", "fusion"}),
         ({"fusion": False}, {"image", "series"}),
+        ({"gated": False, "memory": False}, {"image", "series", "fusion"}),
         ({"modalities": "series"}, {"series"}),
         ({"modalities": "image"}, {"image"}),
     ],

@@ -1,6 +1,6 @@
 """Numba kernels: batch normalisation and LIF steps, forward and backward.
 
-Arrays are (features, steps, tokens, neurons); inputs with one step are a constant current.
+Arrays are (features, steps, tokens, neurons); an input with one step holds at every step.
 A neuron runs through every step of one token, and then of the next. The rows of `parameters`
 are each feature's gain, bias, beta and threshold.
 The backward pass recomputes the voltages, which is quicker than storing them.
@@ -85,12 +85,14 @@ def _propagate(
     learns: bool,
 ) -> None:
     """Add to `current_grad`. If the neurons learn, `sums` gathers beta's and the threshold's."""
-    real, (steps, tokens, _) = voltages.dtype.type, spike_grad.shape
+    real, tokens = voltages.dtype.type, spike_grad.shape[1]
+    steps = (len(voltages) - 1) // tokens
     beta, threshold, stop = constants[3], constants[4], start + voltages.shape[1]
     carried, beta_grad, threshold_grad = sums[0], sums[1], sums[2]
     for n in range(tokens - 1, -1, -1):
         for t in range(steps - 1, -1, -1):
-            now, above = voltages[n * steps + t + 1], spike_grad[t, n, start:stop]
+            now = voltages[n * steps + t + 1]
+            above = spike_grad[min(t, len(spike_grad) - 1), n, start:stop]
             out = current_grad[min(t, len(current_grad) - 1), n, start:stop]
             if learns:
                 for i in range(len(out)):
@@ -147,13 +149,14 @@ def backward(
     spike_grad: np.ndarray,
     input_grad: np.ndarray,
     parameter_grad: np.ndarray,
+    steps: int,
     epsilon: float,
     from_batch: bool,
     learns: bool,
 ) -> None:
     """Fill the gradients of the inputs and the parameters. None passes through a reset."""
     real = inputs.dtype.type
-    features, steps, tokens, neurons = spike_grad.shape
+    features, _, tokens, neurons = spike_grad.shape
     voltages = np.zeros((steps * tokens + 1, min(neurons, _BLOCK)), inputs.dtype)
     sums = np.empty((3, voltages.shape[1]), inputs.dtype)
     for d in range(features):

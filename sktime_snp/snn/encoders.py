@@ -93,6 +93,10 @@ class ImageEncoder(nn.Module):
             images = self.split(images).flatten(1, 2)
         maps = F.conv2d(F.pad(images, self.padding), self.kernel, stride=self.stride)
         currents = maps.flatten(1).T.contiguous().view(-1, 1, maps.shape[-1], len(maps))
-        spikes = self.conv_lif(currents)
-        pooled = self.pooling.expand(*spikes.shape[:2], -1, -1) @ spikes
-        return self.mix_lif(self.mix(pooled))
+        return self.mix_lif(self.mix(self._pool(self.conv_lif(currents))))
+
+    def _pool(self, spikes: Tensor) -> Tensor:
+        tokens, width = self.pooling.shape
+        if width % tokens:
+            return self.pooling.expand(*spikes.shape[:2], -1, -1) @ spikes
+        return spikes.unflatten(2, (tokens, -1)).sum(3) / (width // tokens)  # the same, but quicker

@@ -1,15 +1,14 @@
 """The joint learning module (section III-B).
 
-Tensors are (features, steps, tokens, batch), as the encoders return them.
+Tensors are (features, steps, tokens, batch), as the encoders return them. A pair of them, the
+image's and the series', is stacked on a first axis. Firing rates have one step.
 """
-
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from sktime_snp.snn import _fusion_kernels as kernels
-from sktime_snp.snn.layers import suits_kernels
+#: Eq. 8's first log(sigma). From 0, the weights take longer to part.
+_LOG_SIGMA = -0.7
 
 
 class JointLearning(nn.Module):
@@ -29,92 +28,52 @@ class JointLearning(nn.Module):
         token = torch.arange(tokens)
         self.register_buffer("lags", (token[:, None] - token) % tokens, persistent=False)
 
-    def forward(self, image: Tensor, series: Tensor) -> Tensor:
-        """Return the joint representation J of the two spike trains."""
+    def forward(self, pair: Tensor) -> Tensor:
+        """Return each modality's term of the joint representation J, which is their sum."""
         filters = torch.fft.irfft(torch.view_as_complex(self.spectra), len(self.lags))
-        first, second = filters[:, :, None, self.lags]
-        return first @ image + second @ series
+        return filters[:, :, None, self.lags] @ pair
 
 
-def _modality_weights(distances: Tensor, log_sigma: Tensor) -> Tensor:
-    """Eqs. 8 and 9, from each modality's mean squared distance to J."""
-    return torch.exp(-distances / (2 * torch.exp(2 * log_sigma))).softmax(0)
+def _fuse(pair: Tensor, joint: Tensor, weights: Tensor) -> Tensor:
+    """Eq. 10: ``D * sum_m P_m * softmax(S_m * J / sqrt(D))``, over the D features."""
+    features = len(joint)
+    attention = (pair * (joint * features**-0.5)).softmax(1)
+    return (features * weights[:, None, :, None] * attention).sum(0)
 
 
-def _call(kernel: Any, *tensors: Tensor) -> None:
-    """Run a kernel on (features, steps, tokens, batch) and (steps, tokens, batch) tensors."""
-    kernel(*(tensor.detach().flatten(-3).numpy() for tensor in tensors))
+class GatedAllocation(nn.Module):
+    """The joint weight allocation mechanism, JWAM (eqs. 8 to 10).
 
+    ``sim_m = exp(-sum_d mean_n (S_m - J)^2 / (2 sigma_md^2))`` and ``P = sim / sum(sim)``.
+    P then weights each modality's term of J too, so nothing of a modality with no weight is fused.
+    """
 
-class _KernelAllocation(torch.autograd.Function):
-    """``WeightAllocation`` in a few passes over memory, for the CPU."""
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        self.log_sigma = nn.Parameter(torch.full((2, features, 1, 1), _LOG_SIGMA))
 
-    @staticmethod
-    def forward(
-        ctx: Any, image: Tensor, series: Tensor, joint: Tensor, log_sigma: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        features = len(joint)
-        growth = (joint * features**-0.5).exp_().sub_(1)
-        denominators, distances = joint.new_zeros((2, 2, *joint.shape[1:]))
-        for m, spikes in enumerate((image, series)):
-            _call(kernels.sum_features, spikes, joint, growth, denominators[m], distances[m])
-        distances = distances.mean(2) / features
-        weights = _modality_weights(distances, log_sigma)
-        factors = features * weights[:, :, None] / denominators
-        fused = joint.new_zeros(joint.shape)
-        for m, spikes in enumerate((image, series)):
-            _call(kernels.add_softmax, spikes, growth, factors[m], fused)
-        ctx.save_for_backward(image, series, joint, log_sigma)
-        ctx.parts = growth, denominators, distances, factors
-        ctx.mark_non_differentiable(weights)
-        return fused, weights
-
-    @staticmethod
-    @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, grad: Tensor, _: Tensor) -> tuple[Tensor, ...]:
-        *modalities, joint, log_sigma = ctx.saved_tensors
-        growth, denominators, distances, factors = ctx.parts
-        features, _steps, tokens, _batch = joint.shape
-        mean_grads = torch.zeros_like(denominators)
-        for m, spikes in enumerate(modalities):
-            _call(kernels.sum_grad, spikes, growth, grad, mean_grads[m])
-        mean_grads /= denominators
-        _weights, (distance_grads, sigma_grad) = torch.autograd.functional.vjp(
-            _modality_weights, (distances, log_sigma), features * mean_grads.sum(2)
-        )
-        difference_grads = (distance_grads * (2 / (features * tokens)))[:, :, None].expand_as(
-            factors
-        )
-        spike_grads = [joint.new_empty(joint.shape) for _spikes in modalities]
-        joint_grad = joint.new_zeros(joint.shape)
-        for m, spikes in enumerate(modalities):
-            sums = mean_grads[m], factors[m] * features**-0.5, difference_grads[m].contiguous()
-            _call(kernels.backward, spikes, joint, growth, grad, *sums, spike_grads[m], joint_grad)
-        return *spike_grads, joint_grad, sigma_grad
+    def forward(self, pair: Tensor, terms: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the fused signal, and P as (2, steps, batch)."""
+        distances = (pair - terms.sum(0)).square().mean(3)
+        weights = (distances * torch.exp(-2 * self.log_sigma) / -2).sum(1).softmax(0)
+        joint = (2 * weights[:, None, :, None] * terms).sum(0)
+        return _fuse(pair, joint, weights), weights
 
 
 class WeightAllocation(nn.Module):
-    """The joint weight allocation mechanism, JWAM (eqs. 8 to 10).
+    """JWAM with ``gated=False``, which models saved in format 1 use.
 
-    ``sim_m = exp(-mean((S_m - J)^2) / (2 sigma^2))`` and ``P = softmax(sim)``. The fused
-    signal is ``D * sum_m P_m * softmax(S_m * J / sqrt(D))``, over the D features.
+    ``sim_m = exp(-mean((S_m - J)^2) / (2 sigma^2))`` and ``P = softmax(sim)``, so P cannot
+    leave the range from 0.27 to 0.73.
     """
 
     def __init__(self) -> None:
         super().__init__()
         self.log_sigma = nn.Parameter(torch.zeros(()))
 
-    def forward(self, image: Tensor, series: Tensor, joint: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the fused signal, and P as (2, steps, batch), outside the gradient."""
-        allocate = _KernelAllocation.apply if suits_kernels(joint) else allocate_with_tensors
-        return allocate(image, series, joint, self.log_sigma)
-
-
-def allocate_with_tensors(
-    image: Tensor, series: Tensor, joint: Tensor, log_sigma: Tensor
-) -> tuple[Tensor, Tensor]:
-    """``WeightAllocation`` as tensor operations, for any device."""
-    features, spikes = len(joint), torch.stack([image, series])
-    weights = _modality_weights((spikes - joint).square().mean((1, 3)), log_sigma)
-    attention = (spikes * (joint * features**-0.5)).softmax(1)
-    return (features * weights[:, None, :, None] * attention).sum(0), weights.detach()
+    def forward(self, pair: Tensor, terms: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the fused signal, and P as (2, steps, batch)."""
+        joint = terms.sum(0)
+        distances = (pair - joint).square().mean((1, 3))
+        weights = torch.exp(-distances / (2 * torch.exp(2 * self.log_sigma))).softmax(0)
+        return _fuse(pair, joint, weights), weights

@@ -96,8 +96,10 @@ class _KernelSteps(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         saved = ctx.saved_tensors
         grads = [torch.empty_like(part) for part in saved[:2]]
+        steps = grad.shape[1]
+        grad = grad if grad.stride(1) else grad[:, :1]  # that of a sum over steps
         arrays = (part.detach().numpy() for part in (*saved, grad.contiguous(), *grads))
-        kernels.backward(*arrays, *ctx.settings, ctx.learns)
+        kernels.backward(*arrays, steps, *ctx.settings, ctx.learns)
         return *grads, None, None, None
 
 
@@ -155,7 +157,9 @@ class MultiStepLIF(snntorch.Leaky):
                 "and returns only spikes."
             )
         options = {"reset_mechanism": "zero"} | options
-        super().__init__(1 - 1 / tau if beta is None else beta, spike_grad=spike_grad or fire, **options)
+        super().__init__(
+            1 - 1 / tau if beta is None else beta, spike_grad=spike_grad or fire, **options
+        )
         # snnTorch lists every neuron for the sake of hidden state, and never frees one.
         snntorch.SpikingNeuron.instances.remove(self)
         self.steps, self.tau, self.memory, self.backend = steps, tau, memory, "auto"
@@ -186,7 +190,9 @@ class MultiStepLIF(snntorch.Leaky):
             )
         for name in ("beta", "threshold", "graded_spikes_factor"):
             if (size := tuple(getattr(self, name).shape)) not in ((), (1,), (features,)):
-                raise ValueError(f"{name} must be a number or have shape ({features},), got {size}.")
+                raise ValueError(
+                    f"{name} must be a number or have shape ({features},), got {size}."
+                )
         return currents.reshape(*shape[:2], math.prod(shape[2:first]), math.prod(shape[first:]))
 
     def _is_fused(self) -> bool:
@@ -198,7 +204,9 @@ class MultiStepLIF(snntorch.Leaky):
         return self.backend == "auto" and suits_kernels(inputs) and self._is_fused()
 
     def _beta_and_threshold(self, inputs: Tensor) -> list[Tensor]:
-        return [each.to(inputs).expand(len(inputs)) for each in (self.beta.clamp(0, 1), self.threshold)]
+        return [
+            each.to(inputs).expand(len(inputs)) for each in (self.beta.clamp(0, 1), self.threshold)
+        ]
 
     def _graded(self, spikes: Tensor) -> Tensor:
         factor = self.graded_spikes_factor

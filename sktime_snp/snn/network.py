@@ -8,12 +8,17 @@ import torch
 from torch import Tensor, nn
 
 from sktime_snp.snn.encoders import ImageEncoder, SeriesEncoder
-from sktime_snp.snn.fusion import JointLearning, WeightAllocation
+from sktime_snp.snn.fusion import GatedAllocation, JointLearning, WeightAllocation
 from sktime_snp.snn.layers import Dense, ResidualHead
 from sktime_snp.snn.lif import NormLIF
 from sktime_snp.snn.wavelets import Scalogram
 
 MODALITIES = ("both", "series", "image")
+
+
+def _rates(spikes: Tensor) -> Tensor:
+    """The mean over steps. Unlike that of `mean`, its gradient is not copied for each step."""
+    return spikes.sum(1, keepdim=True) / spikes.shape[1]
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,7 @@ class Activity:
     subbands : Tensor of shape (batch, planes, 4, rows, columns), or None
         The image's LL, LH, HL and HH.
     joint : Tensor of shape (steps, batch, tokens, features), or None
-        The joint representation J of eq. 7.
+        The joint representation J of eq. 7. It and P come from firing rates, so all steps agree.
     modality_weights : Tensor of shape (steps, batch, 2), or None
         P of eq. 9, for the image and the series.
     """
@@ -77,6 +82,11 @@ class MTSASNN(nn.Module):
         A discrete wavelet of PyWavelets, which splits the image; None for no split.
     fusion : bool
         Whether to use joint learning and JWAM. If not, the encoders' spikes are added.
+    gated : bool
+        Whether the head reads only what JWAM's weights let through. False gives the network
+        of version 0.1, whose head also reads both encoders, and whose weights stay near a half.
+    memory : bool
+        Whether the series encoder's neurons carry their voltage from each token to the next.
     n_tokens : int
         The most patches that the series is cut into.
     overlap : int
@@ -108,6 +118,8 @@ class MTSASNN(nn.Module):
     torch.Size([5, 3])
     """
 
+    gated = False  # a module pickled by 0.1.0 has none of its own
+
     def __init__(
         self,
         n_channels: int,
@@ -119,6 +131,8 @@ class MTSASNN(nn.Module):
         modalities: str = "both",
         wavelet: str | None = "haar",
         fusion: bool = True,
+        gated: bool = True,
+        memory: bool = True,
         n_tokens: int = 16,
         overlap: int = 2,
         n_features: int = 32,
@@ -137,7 +151,7 @@ class MTSASNN(nn.Module):
             raise ValueError(f"modalities must be one of {MODALITIES}, got {modalities!r}.")
         if not 0 <= dropout < 1:
             raise ValueError(f"dropout must be in [0, 1), got {dropout!r}.")
-        self.dropout = dropout
+        self.dropout, self.gated = dropout, gated
         self.shapes = {
             "series": (n_channels, length),
             "image": None if image_shape is None else tuple(image_shape),
@@ -148,8 +162,9 @@ class MTSASNN(nn.Module):
         self.series_encoder = self.image_encoder = self.scalogram = self.planes = None
         self.joint_learning = self.context_encoder = None
         if modalities != "image":
+            along_tokens = partial(neurons, memory=memory)
             self.series_encoder = SeriesEncoder(
-                n_channels, length, tokens, overlap, n_features, neurons, generator
+                n_channels, length, tokens, overlap, n_features, along_tokens, generator
             )
         if modalities != "series":
             if image_shape is None:
@@ -162,7 +177,7 @@ class MTSASNN(nn.Module):
             )
         if modalities == "both" and fusion:
             self.joint_learning = JointLearning(tokens, n_features, generator)
-            self.allocation = WeightAllocation()
+            self.allocation = GatedAllocation(n_features) if gated else WeightAllocation()
             self.fusion_mix = Dense(n_features, n_features, generator)
             self.fusion_lif = neurons(n_features)
         n_rates = tokens * n_features
@@ -192,6 +207,9 @@ class MTSASNN(nn.Module):
         signals = self._encode(series, image, context)
         output = self._read_out(signals, context, None)
         picture, weights = signals.pop("picture", None), signals.pop("weights", None)
+        if weights is not None:  # those of firing rates hold at every step
+            signals["joint"] = signals["joint"].expand_as(signals["fusion"])
+            weights = weights.expand(-1, signals["fusion"].shape[1], -1)
         split = self.image_encoder and self.image_encoder.split
         spikes = {name: signal.permute(1, 3, 2, 0) for name, signal in signals.items()}
         return Activity(
@@ -215,8 +233,10 @@ class MTSASNN(nn.Module):
             signals["series"] = self.series_encoder(series)
         if self.joint_learning is not None:
             pair = signals["image"], signals["series"]
-            signals["joint"] = self.joint_learning(*pair)
-            fused, signals["weights"] = self.allocation(*pair, signals["joint"])
+            stacked = torch.stack([_rates(spikes) if self.gated else spikes for spikes in pair])
+            terms = self.joint_learning(stacked)
+            signals["joint"] = terms.detach().sum(0)
+            fused, signals["weights"] = self.allocation(stacked, terms)
             signals["fusion"] = self.fusion_lif(self.fusion_mix(fused))
         return signals
 
@@ -229,9 +249,9 @@ class MTSASNN(nn.Module):
     def _read_out(
         self, signals: dict[str, Tensor], context: Tensor | None, generator: torch.Generator | None
     ) -> Tensor:
-        stages = [signals[key] for key in ("image", "series", "fusion") if key in signals]
-        first, *others = (spikes.sum(1) for spikes in stages)
-        rates = sum(others, first).flatten(0, 1) / stages[0].shape[1]
+        stages = ["fusion"] if self.gated and "fusion" in signals else ["image", "series", "fusion"]
+        first, *others = (_rates(signals[stage]) for stage in stages if stage in signals)
+        rates = sum(others, first).flatten(0, 2)
         if self.context_encoder is not None and context is not None:
             rates = torch.cat([rates, self.context_encoder(context.T[:, None]).mean(1)])
         if self.training and self.dropout:

@@ -2,19 +2,20 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 from torch.optim.lr_scheduler import LambdaLR
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from sktime_snp._utils.parallel import progress
 from sktime_snp.snn.arrays import Batch, inputs_of
+from sktime_snp.snn.lif import NormLIF
 from sktime_snp.snn.network import MTSASNN
 
 LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
@@ -77,8 +78,8 @@ def train(
     """
     device = _resolve(options.device)
     generator = torch.Generator(device).manual_seed(seed)
-    averager = AveragedModel(network.to(device).train(), multi_avg_fn=_average, use_buffers=True)
-    average = cast(MTSASNN, averager.module).eval()
+    average = copy.deepcopy(network.to(device).train()).eval()
+    averaged, current = _learned(average), _learned(network)
     optimiser = _optimiser(network, options.learning_rate)
     schedule = _schedule(optimiser, options.steps)
     probe = draw()
@@ -91,7 +92,7 @@ def train(
         loss.backward()
         optimiser.step()
         schedule.step()
-        averager.update_parameters(network)
+        get_ema_multi_avg_fn((step - 1) / (step - 1 + _AVERAGING))(averaged, current, step)
         losses.append(loss.item())
         # A spike hides a NaN from the loss, so the weights are checked too.
         if not math.isfinite(losses[-1]) or (step in ends and not _all_finite(average)):
@@ -129,8 +130,10 @@ def _resolve(name: str) -> torch.device:
         ) from error
 
 
-def _average(averaged: Sequence[Tensor], current: Sequence[Tensor], count: Tensor | int) -> None:
-    get_ema_multi_avg_fn(int(count) / (int(count) + _AVERAGING))(averaged, current, count)
+def _learned(network: MTSASNN) -> list[Tensor]:
+    """What training changes. `AveragedModel` would also average every constant, at each step."""
+    layers = [layer for layer in network.modules() if isinstance(layer, NormLIF)]
+    return [*network.parameters(), *(layer.moments for layer in layers)]
 
 
 def _all_finite(network: MTSASNN) -> bool:

@@ -26,6 +26,7 @@ _NETWORK_PARAMETERS = (
     "modalities",
     "wavelet",
     "fusion",
+    "memory",
     "n_tokens",
     "n_features",
     "n_steps",
@@ -45,7 +46,8 @@ class TrainedNetwork:
     def _migrate(cls, state: State, version: int) -> State:
         """Format 1 left these to the network's defaults and constants."""
         sizes = {"overlap": 2, "n_hidden": 128, "n_scales": 8, "max_planes": 4, "n_maps": 16}
-        return state | {"settings": sizes | {"tau": 2.0, "epsilon": 1e-5} | state["settings"]}
+        neurons = {"tau": 2.0, "epsilon": 1e-5, "memory": False, "gated": False}
+        return state | {"settings": sizes | neurons | state["settings"]}
 
     def to_module(self, exact: bool = False) -> "MTSASNN":
         from sktime_snp.snn import arrays
@@ -95,6 +97,11 @@ class MTSAModel(Model):
     fusion: bool = parameter(
         True, BOOLEAN, "Whether to use joint learning and JWAM, or just add the encoders' spikes."
     )
+    memory: bool = parameter(
+        True,
+        BOOLEAN,
+        "Whether the series encoder's neurons carry their voltage from each patch to the next.",
+    )
     n_tokens: int = parameter(16, whole(1, 128), "The most patches that a series is cut into.")
     n_features: int = parameter(32, whole(1, 512), "Neurons for each patch in a layer.")
     n_steps: int = parameter(4, whole(1, 64), "Simulation steps of the neurons.")
@@ -118,6 +125,10 @@ class MTSAModel(Model):
         {"max_iter": 20, "n_tokens": 4, "n_features": 8, "learning_rate": 0.02},
         {"max_iter": 2, "n_tokens": 3, "n_features": 4, "n_steps": 2, "wavelet": "db2"},
     )
+
+    @classmethod
+    def _migrate(cls, state: State, version: int) -> State:
+        return super()._migrate({"memory": False} | state, version)
 
     def to_module(self) -> "MTSASNN":
         """Return a copy of the trained network, as a `torch.nn.Module` in evaluation mode."""

@@ -42,13 +42,11 @@ class NetworkPredictor:
     link: Softmax | TargetScale
     history: dict[str, np.ndarray]
 
-    def inputs(self, cases: Cases, rows: np.ndarray) -> Batch:
-        return self.layout.inputs(self.layout.values(cases, rows))
-
     def predict(self, cases: Cases, n_jobs: int | None) -> np.ndarray:
         batches = list(self.layout.batches(np.arange(len(cases))))
         shown = progress(batches, len(batches), "Running MTSA-SNN")
-        return self.link(np.vstack([self.network.outputs(self.inputs(cases, r)) for r in shown]))
+        outputs = [self.network.outputs(self.layout.inputs(cases, rows)) for rows in shown]
+        return self.link(np.vstack(outputs))
 
 
 @dataclass(eq=False, repr=False)
@@ -59,8 +57,9 @@ class MTSACollectionModel(MTSAModel):
         None,
         instance("a sequence of channel numbers", list, tuple, range, np.ndarray) | NONE,
         "The channels of X that are the rows of an image, top row first; for colours, one such "
-        "list for each. The other channels are the series. By default the image is the series' "
-        "scalogram.",
+        "list for each. The other channels are the series. Either may end in NaN, so their "
+        "lengths may differ; `sktime_snp.images.join_images` builds such an X. By default the "
+        "image is the series' scalogram.",
     )
     validation_fraction: float | str = parameter(
         "auto",
@@ -108,26 +107,27 @@ class MTSACollectionModel(MTSAModel):
         batch_size = min(self.batch_size, max(CHUNK_VALUES // layout.case_size, 8))
         batch_size = min(batch_size, max(len(cases), 16))
         fits = len(cases) * layout.case_size <= KEPT_VALUES
-        kept = layout.values(cases, np.arange(len(cases))) if fits else None
+        kept = layout.inputs(cases, np.arange(len(cases))) if fits else None
 
-        def values(rows: np.ndarray) -> np.ndarray:
-            return layout.values(cases, rows) if kept is None else kept[rows]
+        def inputs(rows: np.ndarray) -> Batch:
+            if kept is None:
+                return layout.inputs(cases, rows)
+            return {name: values[rows] for name, values in kept.items()}
 
         def draw() -> Batch:
             # One draw from each equal span of chance: a small set is then seen whole.
             points = (np.arange(batch_size) + rng.random(batch_size)) / batch_size
             rows = np.searchsorted(cumulative, points * cumulative[-1], side="right")
-            inputs = layout.inputs(_jitter(values(rows), rng))
-            return inputs | {"target": targets[rows], "weight": np.ones(1, np.float32)}
+            return _jitter(inputs(rows), rng) | {
+                "target": targets[rows],
+                "weight": np.ones(1, np.float32),
+            }
 
         def held_out() -> Iterator[Batch]:
             weights = (chances / chances.mean()).astype(np.float32)
             weights = weights.reshape(targets.shape)
             for rows in layout.batches(np.flatnonzero(is_held_out)):
-                yield layout.inputs(values(rows)) | {
-                    "target": targets[rows],
-                    "weight": weights[rows],
-                }
+                yield inputs(rows) | {"target": targets[rows], "weight": weights[rows]}
 
         steps = int(np.clip(50 * len(cases) ** 0.5, *STEP_RANGE))
         network, history = self._train(sizes, draw, held_out, loss, steps, rng)
@@ -147,7 +147,7 @@ class MTSACollectionModel(MTSAModel):
         `X` is a (case, channel, time) array, or a list of (channel, time) arrays.
         """
         model, cases = self._fitted(NetworkPredictor), Cases(X)
-        return model.network.activity(model.inputs(cases, np.arange(len(cases))))
+        return model.network.activity(model.layout.inputs(cases, np.arange(len(cases))))
 
     @classmethod
     def _migrate(cls, state: State, version: int) -> State:
@@ -162,11 +162,15 @@ class MTSACollectionModel(MTSAModel):
         return super()._migrate(state, version)
 
 
-def _jitter(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _jitter(batch: Batch, rng: np.random.Generator) -> Batch:
     """Shift and scale each case a little, so that the network cannot learn it by heart."""
-    count, _, length = values.shape
-    reach = int(SHIFT * length)
-    padded = np.pad(values, ((0, 0), (0, 0), (reach, reach)), mode="edge")
-    windows = np.lib.stride_tricks.sliding_window_view(padded, length, axis=2)
-    shifted = windows[np.arange(count), :, rng.integers(2 * reach + 1, size=count)]
-    return shifted * np.exp(GAIN * rng.standard_normal((count, 1, 1), np.float32))
+    count, jittered = len(batch["series"]), {}
+    shifts, gains = rng.random(count), np.exp(GAIN * rng.standard_normal(count, np.float32))
+    for name, values in batch.items():
+        length = values.shape[-1]
+        reach = int(SHIFT * length)
+        padded = values.take(np.arange(-reach, length + reach), axis=-1, mode="clip")
+        windows = np.lib.stride_tricks.sliding_window_view(padded, length, axis=-1)
+        shifted = windows[np.arange(count), ..., (shifts * (2 * reach + 1)).astype(int), :]
+        jittered[name] = (shifted.T * gains).T
+    return jittered
