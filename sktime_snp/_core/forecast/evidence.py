@@ -4,42 +4,43 @@ A row is measured from a centre and in a scale of its own, so it does not depend
 units or on any other series. The layout of a row is part of the saved format.
 """
 
+# signals.py: 680f9f9dcb35
 # simd.py: 8ed3ab3a4ab4
-# bank.py: 15ff66609794
+# bank.py: 5447be4c649b
 
 from typing import NamedTuple
 
 import numpy as np
 
 from sktime_snp._core.forecast.bank import (
-    FILLED,
-    FIRST_PROFILE,
-    HIGH,
-    INPUT,
-    LOW,
-    MOVE,
     N_GROUPS,
     N_NEURONS,
-    N_OBSERVED,
-    N_PROFILES,
-    N_STARTING_VALUES,
-    PROFILES,
-    RAW,
-    SECOND_PROFILE,
     SLOPE,
     SLOPES,
     STATE_VECTORS,
     TINY,
-    WIDE_INPUT,
-    ZERO_LEVEL,
-    ZEROS,
     Run,
     absolute,
-    moving_mean,
     run_bank,
     season_at,
 )
 from sktime_snp._core.forecast.neurons import Neurons
+from sktime_snp._core.forecast.signals import (
+    FILLED,
+    HIGH,
+    INPUT,
+    LOW,
+    MOVE,
+    N_OBSERVED,
+    N_STARTING_VALUES,
+    RAW,
+    WIDE_INPUT,
+    ZERO_LEVEL,
+    ZEROS,
+    cycle_before,
+    moving_mean,
+    same_phase,
+)
 from sktime_snp._utils.compiled import inner_kernel, kernel
 from sktime_snp._utils.simd import (
     LANES,
@@ -71,6 +72,7 @@ class Requests(NamedTuple):
     step: np.ndarray  # how far after that the target lies
     short: np.ndarray
     long: np.ndarray
+    leap_phase: np.ndarray  # as `cycle_before` takes it, at `begin`
     has_floor: np.ndarray  # whether forecasts stop at zero
 
     def take(self, index: np.ndarray | slice) -> "Requests":
@@ -132,7 +134,7 @@ def _describe(
         ):
             stop += 1
         y = values[begin : origins[stop - 1] + 1]
-        run = run_bank(y, n_starting, short, long, neurons, states)
+        run = run_bank(y, n_starting, short, long, requests.leap_phase[start], neurons, states)
         first_negative, first_fraction = len(y), len(y)
         for t in range(len(y) - 1, -1, -1):
             first_negative = t if y[t] < 0 else first_negative
@@ -163,10 +165,10 @@ def _describe(
             _forecast(run, neurons, t, step, reach, 3, work, FORECAST)
             row = rows[i]
             centre, scale = _weigh(run, t, step / tried, work, row)
-            _describe_series(run, t, step, short, long, centre, scale, row)
+            held_back = _describe_series(run, t, step, short, long, centre, scale, row)
             for j, value in enumerate(
                 (
-                    np.log(step / tried),
+                    np.log(min(step / tried, 32)),
                     count / 16,
                     n_phase / 4,
                     n_long / 2,
@@ -183,7 +185,7 @@ def _describe(
             is_still = run.signals[MOVE, t] == 0 and run.signals[N_OBSERVED, t] >= 4
             frame[CENTRE] = y[t] if is_still else run.offset + run.unit * centre
             frame[SCALE] = 0.0 if is_still else run.unit * scale
-            frame[EXTENT] = (run.signals[HIGH, t] - run.signals[LOW, t]) / scale
+            frame[EXTENT] = (run.signals[HIGH, t] - run.signals[LOW, t]) / scale + held_back
         start = stop
 
 
@@ -221,7 +223,7 @@ def _forecast(
         slope = load(states, t * STATE_VECTORS + SLOPES + SLOPE[group])
         level = load(states, t * STATE_VECTORS + group) + load(reach, first + SLOPE[group]) * slope
         multiplicative = load(neurons.multiplicative, group)
-        season = season_at(states, run.delays, run.leads, group, multiplicative, t, step)
+        season = season_at(run, group, multiplicative, t, step)
         gain = where_at_least(multiplicative, one, level - zero_level, one)
         store(work, block * N_GROUPS + group, level + season * gain)
 
@@ -252,6 +254,13 @@ def _backtest_one_step(
 
 
 @inner_kernel
+def _first_useful_origin(run: Run, latest: int) -> int:
+    """Before a cycle and a slope have been seen, errors say nothing about the neurons."""
+    short = max(run.delays[0], 1)
+    return short + 1 if latest > 2 * short + 1 else 0
+
+
+@inner_kernel
 def _backtest_recent(
     run: Run, neurons: Neurons, t: int, tried: int, short: int, work: np.ndarray, reach: np.ndarray
 ) -> int:
@@ -259,7 +268,7 @@ def _backtest_recent(
     _damped_steps(neurons, tried, reach, 0)
     for block in (ERROR, RECENT_ERROR, BIAS, _WORST):
         work[block * N_GROUPS : (block + 1) * N_GROUPS] = 0
-    earliest = short - 1 if t - tried > 2 * short else 0
+    earliest = _first_useful_origin(run, t - tried)
     # 1.013 keeps the stride from falling into step with a season.
     stride = max(min(max(tried / 4, short / 6, 1.5) * 1.013, (t - tried - earliest + 1) / 32), 1.0)
     count, recency, total = 0, 1.0, 0.0
@@ -306,10 +315,11 @@ def _backtest_phase(
     reach: np.ndarray,
 ) -> int:
     """Store the errors for targets a whole number of cycles before this one, and return how many."""
-    count, latest = 0, t - (-step) % cycle
-    for j in range(n_cycles):
-        origin = latest - j * cycle - tried
-        target = run.signals[INPUT, origin + tried] if origin >= 0 else np.nan
+    earliest = _first_useful_origin(run, t - tried)
+    count, same = 0, same_phase(t + step, t, cycle, run.leap_phase)
+    for _ in range(n_cycles):
+        origin, same = same - tried, cycle_before(same, cycle, run.leap_phase)
+        target = run.signals[INPUT, origin + tried] if origin >= earliest else np.nan
         if not np.isnan(target):
             count += 1
             _forecast(run, neurons, origin, tried, reach, 0, work, _PAST)
@@ -400,8 +410,11 @@ def _weigh(
 @inner_kernel
 def _describe_series(
     run: Run, t: int, step: int, short: int, long: int, centre: float, scale: float, row: np.ndarray
-) -> None:
-    """Write past values, moving means, and facts about the series and the step."""
+) -> float:
+    """Write past values, moving means, and facts about the series and the step.
+
+    Return the size of what the input neuron held back at the target's phase of the long cycle.
+    """
     signals, per_scale, at = run.signals, 1 / scale, 6
     filled = signals[FILLED]
     row[at : N_SERIES_FEATURES - 7] = 0
@@ -423,10 +436,11 @@ def _describe_series(
         (cycle, -cycle, 4),
         (longer, -longer, 2),
     ):
-        latest = t - (-ahead) % period if ahead > 0 else t + ahead
+        same = same_phase(t + ahead, t, period, run.leap_phase)
         for j in range(n_cycles):
-            if latest - j * period >= 0:
-                row[at + j] = (filled[latest - j * period] - centre) * per_scale
+            if same >= 0:
+                row[at + j] = (filled[same] - centre) * per_scale
+            same = cycle_before(same, period, run.leap_phase)
         at += n_cycles
     for length, back in (
         (24, 0), (64, 0), (256, 0), (t + 1, 0), (cycle, 0), (cycle, cycle), (cycle, 2 * cycle),
@@ -436,8 +450,12 @@ def _describe_series(
         if back <= t:
             row[at] = (moving_mean(signals, t - back, length) - centre) * per_scale
         at += 1
-    latest = max(t - (-step) % long, 0)
-    wide = signals[WIDE_INPUT, latest]
+    for ahead in (step - 1, step, step + 1):
+        same = same_phase(t + ahead, t, long, run.leap_phase)
+        if long > 1 and same >= 0 and not np.isnan(signals[WIDE_INPUT, same]):
+            row[at] = (signals[WIDE_INPUT, same] - filled[same]) * per_scale
+        at += 1
+    held_back = abs(row[at - 2])
     zero = -run.offset / run.unit
     recent = min(t + 1, 4 * max(short, 6))
     earlier_zeros = signals[ZEROS, t - recent] if t >= recent else 0.0
@@ -445,7 +463,6 @@ def _describe_series(
     for lag in range(min(6, t)):
         changes += abs(filled[t - lag] - filled[t - lag - 1])
     for value in (
-        0.0 if np.isnan(wide) else (wide - filled[latest]) * per_scale,
         (signals[HIGH, t] - centre) * per_scale / 2,
         (signals[LOW, t] - centre) * per_scale / 2,
         min(max((centre - zero) * per_scale, -1e3), 1e3) / 2,
@@ -455,7 +472,7 @@ def _describe_series(
         4 * (signals[ZEROS, t] - earlier_zeros) / recent,
         2.0 * (signals[RAW, t] == zero),
         4 * (1 - signals[N_OBSERVED, t] / (t + 1)),
-        np.log(step) / 1.5,
+        np.log(min(step, 1024)) / 1.5,
         2 / step,
         np.log(min(t + 1, 8192)) / 2,
         np.log(min(short, 288)) / 1.5,
@@ -471,6 +488,7 @@ def _describe_series(
     ):
         row[at] = value
         at += 1
+    return held_back
 
 
 @kernel

@@ -19,7 +19,7 @@ ZERO, CYCLE, LOCAL = 0, 1, 2
 
 #: The rate at which each kind of slope follows the series, and its damping at each step ahead.
 SLOPE_RATES = 0.0, 0.3, 0.06, 1e-4
-DAMPING = 0.0, 0.85, 0.98, 0.9995
+DAMPING = 0.0, 0.85, 0.98, 0.9999
 #: The kind of slope in each lane, in the first group and in all others.
 PLAIN_SLOPES = 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 2, 3, 3, 2, 3
 SEASONAL_SLOPES = 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 3, 2, 2, 3
@@ -38,8 +38,8 @@ class Neurons(NamedTuple):
     profile_base: np.ndarray  # ZERO, CYCLE or LOCAL
     slope_rate: np.ndarray  # (3, lanes): with no season, the short one and the long one
     damping: np.ndarray
-    #: How many of the series' ranges an input may leave that range by: for most neurons, and for
-    #: those of LINEAR width that follow a profile alone.
+    #: How many of the series' ranges an input may leave that range by: for most neurons, and in
+    #: the first long cycle for those that remember a single peak.
     input_width: np.ndarray
 
 
@@ -105,7 +105,7 @@ def default_neurons(saturating: bool = True) -> Neurons:
         *np.moveaxis(profiles, 2, 0),
         np.take(SLOPE_RATES, slopes),
         np.take(DAMPING, slopes),
-        [2.0, 30.0],
+        [2.0, 60.0],
     ]
     neurons = Neurons(*(np.array(table, np.float32, order="C") for table in tables))
     if not saturating:

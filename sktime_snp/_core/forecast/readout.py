@@ -81,11 +81,12 @@ class Readout:
         targets: np.ndarray,
         floors: np.ndarray,
         out: np.ndarray,
-        prior: tuple[np.ndarray, np.ndarray] | None = None,
+        prior: np.ndarray,
     ) -> None:
         """Write the gradient of the mean `loss` into `out`.
 
-        `prior` is other quantiles, and a weight for each. That fraction of the loss is the one to
+        `prior` is empty, or (rows, 2, levels): other quantiles and a weight for each.
+        That fraction of the loss is the one to
         be expected if they were true, whose slope is about their density times the distance.
         """
         forward, levels = _Pass(self, rows), self.levels.astype(np.float32)
@@ -94,10 +95,12 @@ class Readout:
         # Below the floor a quantile is already right for a target at the floor. For another
         # target, it is pulled up as if there were no floor, or it could never return.
         slopes *= (quantiles > floors) | (targets > floors)
-        if prior is not None:
-            expected, weights = prior
+        if prior.size:
+            expected, weights = prior[:, 0], prior[:, 1]
             density = np.gradient(levels) / (np.gradient(expected, axis=1) + 1e-6)
-            slopes += weights * (np.clip(density * (quantiles - expected), -levels, 1 - levels) - slopes)
+            slopes += weights * (
+                np.clip(density * (quantiles - expected), -levels, 1 - levels) - slopes
+            )
         forward.backward(slopes * (self.level_weights / len(rows)), self.layers(out))
 
     @property
@@ -119,7 +122,10 @@ class _Pass:
 
     def __init__(self, readout: Readout, rows: np.ndarray) -> None:
         self.layers = layers = readout.layers(readout.weights)
-        self.inputs = [rows[:, : len(layers[0][0])]]
+        inputs = rows[:, : len(layers[0][0])]
+        # Extreme rows are scaled down, or a small change of the weights would do much to them.
+        squares = np.einsum("ri,ri->r", inputs, inputs)[:, None] / inputs.shape[1]
+        self.inputs = [inputs * (1 + squares / 9) ** -0.5]
         state = _affine(self.inputs[0], *layers[0])
         for inner, outer in zip(layers[1:-1:2], layers[2:-1:2], strict=True):
             hidden = _affine(state, *inner)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sktime_snp._core.forecast.components import Components, split_seasons
+from sktime_snp._core.forecast.covariates.stage import Covariates
 from sktime_snp._core.forecast.distribution import Distribution
 from sktime_snp._core.forecast.experts.blend import Blend, Expert
 from sktime_snp._core.forecast.experts.ridge import RidgeExpert
@@ -27,11 +28,12 @@ class Forecaster:
     next_adaptation: float
     window_length: int = 0
     blend: Blend | None = None
+    covariates: Covariates | None = None
 
     @property
     def predictor(self) -> Predictor:
         """What the experts are blended into."""
-        return self.base
+        return self.covariates or self.base
 
     @property
     def n_columns(self) -> int:
@@ -99,8 +101,9 @@ class Forecaster:
         periods = np.where(periods <= n_observed[:, None, None], periods, 1)
         periods[..., 1] = periods.max(-1)
         longest = int(periods.max())
+        adjusted = self.covariates.adjusted(panel) if self.covariates else panel
         paths = self.base.forecast(
-            panel, series_index, n_observed, max(steps, longest) + longest, n_jobs
+            adjusted, series_index, n_observed, max(steps, longest) + longest, n_jobs
         ).mean()
         seasons = {int(period): np.zeros_like(mean) for period in np.unique(periods) if period > 1}
         for origin, column in np.argwhere(periods[..., 0] > 1):
@@ -112,4 +115,8 @@ class Forecaster:
         effects = (
             None if panel.covariates is None else np.zeros((*mean.shape, len(panel.n_categories)))
         )
-        return Components(mean - sum(seasons.values()), seasons, effects)
+        level = mean - sum(seasons.values())
+        if self.covariates:
+            effects = self.covariates.contributions(panel, series_index, n_observed, steps, n_jobs)
+            level -= effects.sum(-1)
+        return Components(level, seasons, effects)
