@@ -64,6 +64,15 @@ def test_gaps_are_left_out_and_forecasts_do_not_depend_on_the_batch(logistic_map
     np.testing.assert_allclose(alone[0], together[200], atol=1e-5)
 
 
+def test_a_level_is_hidden_from_the_network_only_if_it_drifts(logistic_map):
+    walk = np.random.default_rng(0).normal(size=(600, 1)).cumsum(axis=0)
+    options = {"linear_path": False, "max_iter": 20, "window_length": 16, "sp": 1}
+    for y, drifts in ((walk, True), (logistic_map, False)):
+        model = fitted(y, 2, **options)
+        outputs = [model.activity(y[:500] + shift * y.std()).output for shift in (0, 0.2)]
+        assert np.allclose(*outputs, atol=1e-9) == drifts
+
+
 def test_activity_has_one_case_for_each_column(logistic_map):
     y = logistic_map.reshape(3, -1).T
     activity = fitted(y, 2, linear_path=False, max_iter=2).activity(y)

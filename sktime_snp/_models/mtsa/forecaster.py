@@ -77,7 +77,7 @@ class MTSASNNForecastModel(MTSAModel, ForecastModel):
             return
         if self.linear_path:
             selection.try_ridge()
-        reader = WindowReader(period, period if self.linear_path else 1)
+        reader = WindowReader.fit(train, period, period if self.linear_path else 1)
         valid = selection.all_valid.sample(MOST_HELD_OUT)
         read_train, read_valid = reader.over(train), reader.over(valid)
 
