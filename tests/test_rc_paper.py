@@ -75,6 +75,7 @@ def test_what_cannot_apply_to_a_users_reservoir_is_refused(node, parameters, mes
 
 
 def test_the_transformers_last_state_is_what_rc_snp_reads():
+    X = waves(channels=1)[0]  # a supervised fit would weight several channels by their relevance
     features = aeon.NSNPTransformer(50, representation="last_state", random_state=0).fit_transform(
         X
     )

@@ -87,7 +87,7 @@ class RCSNP(Model):
         "auto",
         rules.positive() | rules.one_of("auto"),
         "The size of the input weights. 'auto' suits standardised channels: it is "
-        f"{INPUT_DRIVE} over the root of the number of channels.",
+        f"{INPUT_DRIVE} times the root of each channel's fraction of the relevance.",
     )
     bias_scaling: float = parameter(
         0.3, rules.real(0), "The standard deviation of the biases; the paper has none."
@@ -148,17 +148,19 @@ class RCSNP(Model):
         return Scaler.identity(cases.n_channels)
 
     def _fit_encoder(self, cases: Cases, scaler: Scaler, rng: np.random.Generator) -> LastStates:
+        # A stream of its own, so that a seed gives every estimator the same reservoir.
+        rng = rng.spawn(1)[0]
         noise_seed = int(rng.integers(2**63))
         if self.reservoir is None:
-            reservoir = self._draw_reservoir(cases.n_channels, rng)
+            reservoir = self._draw_reservoir(scaler, rng)
         else:
             reservoir = self._copy_reservoir(self.reservoir, cases.n_channels)
         if not reservoir.initialized:
             reservoir.initialize(np.zeros((1, cases.n_channels)))
         return LastStates(reservoir, self._setting("bidirectional"), self.noise, noise_seed)
 
-    def _draw_reservoir(self, n_channels: int, rng: np.random.Generator) -> NSNPReservoir:
-        automatic = INPUT_DRIVE / n_channels**0.5
+    def _draw_reservoir(self, scaler: Scaler, rng: np.random.Generator) -> NSNPReservoir:
+        automatic = (INPUT_DRIVE * np.sqrt(scaler.fractions)).tolist()
         return NSNPReservoir(
             int(self.n_units),
             alpha=self._setting("alpha"),
