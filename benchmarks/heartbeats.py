@@ -19,6 +19,7 @@ TRAIN_RECORDS += [124, 201, 203, 205, 207, 208, 209, 215, 220, 223, 230]
 TEST_RECORDS = [100, 103, 105, 111, 113, 117, 121, 123, 200, 202, 210]
 TEST_RECORDS += [212, 213, 214, 219, 221, 222, 228, 231, 232, 233, 234]
 PACED_RECORDS = [102, 104, 107, 217]
+RECORDS = sorted(TRAIN_RECORDS + TEST_RECORDS + PACED_RECORDS)
 HERTZ = 180
 LOCAL_BEATS = 21
 
@@ -36,12 +37,22 @@ class Beats(NamedTuple):
 
 def random_split(data):
     """Training and test beats, 80/20 over all 48 records: 2 s of one lead, less its median."""
-    records = sorted(TRAIN_RECORDS + TEST_RECORDS + PACED_RECORDS)
-    beats = _load(data, records, lambda signal, peaks: _cut(signal, peaks, HERTZ, HERTZ)[:, None])
+    beats = _load(data, RECORDS, lambda signal, peaks: _cut(signal, peaks, HERTZ, HERTZ)[:, None])
     rows = train_test_split(
         np.arange(len(beats.y)), test_size=0.2, stratify=beats.y, random_state=0
     )
     return tuple(beats.take(part) for part in rows)
+
+
+def two_leads(data, most=4000):
+    """Beats of 128 samples in both leads: at most `most` of each class, in random order."""
+
+    def cut(leads, peaks):
+        return np.stack([_cut(lead, peaks, 50, 78) for lead in leads], axis=1)
+
+    beats, rng = _load(data, RECORDS, cut, both_leads=True), np.random.default_rng(0)
+    rows = [rng.permutation(np.flatnonzero(beats.y == name))[:most] for name in SYMBOLS]
+    return beats.take(rng.permutation(np.concatenate(rows)))
 
 
 def patient_split(data):
@@ -63,35 +74,24 @@ def rescaled_patient_split(data):
     return parts
 
 
-def on_time_patient_split(data):
-    """`patient_split`, measured against each record's beats that do not come early.
-
-    Voltages are in units of the height of those beats' median, and the usual RR interval is the
-    mean: the median beat and interval are abnormal in a record where most beats are.
-    """
-    return tuple(
-        _load(data, records, _against_on_time) for records in (TRAIN_RECORDS, TEST_RECORDS)
-    )
-
-
-def _load(data, records, channels):
+def _load(data, records, channels, both_leads=False):
     parts = []
     for record in records:
-        signal, peaks, labels = _read(str(data / "mitdb" / str(record)))
-        X = channels(signal, peaks).astype(np.float32)
+        leads, peaks, labels = _read(str(data / "mitdb" / str(record)))
+        X = channels(leads if both_leads else leads[0], peaks).astype(np.float32)
         parts.append((X, labels, np.full(len(labels), record)))
     return Beats(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _read(path):
-    """Lead MLII (else the first) at `HERTZ`, and the beats' positions and classes."""
+    """Both leads at `HERTZ`, MLII first if it is there, and the beats' positions and classes."""
     signals, header = wfdb.rdsamp(path)
     lead = header["sig_name"].index("MLII") if "MLII" in header["sig_name"] else 0
     notes = wfdb.rdann(path, "atr")
     is_beat = np.isin(notes.symbol, list(CLASS_OF))
     labels = np.array([CLASS_OF[symbol] for symbol in notes.symbol if symbol in CLASS_OF])
-    signal = resample_poly(signals[:, lead], HERTZ, header["fs"], padtype="edge")
-    return signal, notes.sample[is_beat] * HERTZ / header["fs"], labels
+    leads = resample_poly(signals.T[[lead, 1 - lead]], HERTZ, header["fs"], axis=1, padtype="edge")
+    return leads, notes.sample[is_beat] * HERTZ / header["fs"], labels
 
 
 def _cut(signal, peaks, before, after):
@@ -102,19 +102,9 @@ def _cut(signal, peaks, before, after):
 
 def _with_context(signal, peaks):
     beats = _cut(signal, peaks, 50, 78)
-    return _channels(beats, np.median(beats, axis=0), peaks, np.median)
-
-
-def _against_on_time(signal, peaks):
-    beats, intervals = _cut(signal, peaks, 50, 78), np.diff(peaks)
-    template = np.median(beats[1:][intervals >= intervals.mean()], axis=0)
-    return _channels(beats / np.ptp(template), template / np.ptp(template), peaks, np.mean)
-
-
-def _channels(beats, template, peaks, average):
     intervals = np.pad(np.diff(peaks), 1, mode="edge")
     before, after = intervals[:-1], intervals[1:]
-    local, usual = uniform_filter1d(before, LOCAL_BEATS), average(before)
+    local, usual = uniform_filter1d(before, LOCAL_BEATS), np.median(before)
     ratios = np.log([before / local, after / local, before / usual, after / before])
     constants = np.broadcast_to(ratios[:, :, None], (len(ratios), *beats.shape))
-    return np.stack([beats, beats - template, *constants], axis=1)
+    return np.stack([beats, beats - np.median(beats, axis=0), *constants], axis=1)

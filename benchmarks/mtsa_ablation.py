@@ -15,9 +15,10 @@ VARIANTS = {
     "image": {"modalities": "image"},
     "no_wavelet": {"wavelet": None},
     "no_fusion": {"fusion": False},
+    "no_memory": {"memory": False},
 }
-SHARED = {"max_iter": 4000, "random_state": 0}
-HORIZON = 96
+SHARED = {"max_iter": 1500, "random_state": 0}
+HORIZON, STRIDE = 96, 7
 
 
 def classify(data, switches):
@@ -34,11 +35,11 @@ def classify(data, switches):
 
 def forecast(data, switches):
     split = forecast_data.load(data, "ETTm1")
-    model = MTSASNNForecaster(linear_path=False, **SHARED, **switches)
+    model = MTSASNNForecaster(linear_path=False, window_length=96, **SHARED, **switches)
     forecast_data.fit_on(model, split, HORIZON)
 
     def score():
-        mse, mae = forecast_data.score(model, split, HORIZON, ["path"])["path"]
+        mse, mae = forecast_data.score(model, split, HORIZON, ["expert"], STRIDE)["expert"]
         return {"ETTm1 MSE": mse, "ETTm1 MAE": mae}
 
     return model, score

@@ -7,8 +7,8 @@ The prices are those of 32-bit floats at 45 nm (Horowitz 2014). Memory traffic i
 from sktime_snp.snn import NormLIF
 
 ADDITION_PJ, MULTIPLY_ADD_PJ = 0.9, 4.6
-#: Multiply-adds for a neuron's normalisation and leak, and for a feature's part in JWAM, a step.
-NEURON_COST, JWAM_COST = 2, 12
+#: Multiply-adds for a neuron's normalisation and leak, and for a feature's part in JWAM.
+NEURON_COST, JWAM_COST = 2, 16
 #: Multiply-adds for each pixel of a Haar split.
 HAAR_COST = 4
 
@@ -38,14 +38,15 @@ def estimate(model, run):
     reach = {
         "series_encoder.embed_lif": features,
         "image_encoder.conv_lif": features,
-        "series_encoder.mix_lif": tokens + head,
-        "image_encoder.mix_lif": tokens + head,
+        "series_encoder.mix_lif": tokens,
+        "image_encoder.mix_lif": tokens,
         "fusion_lif": head,
         "context_encoder.1": head,
     }
     additions = sum(spikes[name] / n_cases * reach[name] for name in spikes)
     once = _multiply_adds_once(network, tokens, neurons["image_encoder.conv_lif"])
-    each_step = NEURON_COST * sum(neurons.values()) + tokens * features * (features + JWAM_COST)
+    once += tokens * features * (features + JWAM_COST)  # the fusion reads firing rates
+    each_step = NEURON_COST * sum(neurons.values())
     multiply_adds = once + steps * each_step
     unspiking = once + each_step + sum(neurons[name] * reach[name] for name in neurons)
     stages = {"image": "image_encoder.mix_lif", "series": "series_encoder.mix_lif"}

@@ -7,12 +7,10 @@ from benchmarks import harness, heartbeats
 from sktime_snp.classification import MTSASNNClassifier
 
 CLASSES = list(heartbeats.SYMBOLS)
-#: Each row's input and training budget. Folds of the training records chose "patient_short".
+#: Each row's input and training budget. Two folds of the training records chose the second's.
 ROWS = {
     "random": (heartbeats.random_split, None),
-    "patient": (heartbeats.rescaled_patient_split, None),
-    "patient_short": (heartbeats.rescaled_patient_split, 2000),
-    "patient_on_time": (heartbeats.on_time_patient_split, 2000),
+    "patient": (heartbeats.rescaled_patient_split, 600),
 }
 PUBLISHED = {
     "random, the paper's Table I": {"accuracy": 98.75, "macro F1": 94.31, "macro precision": 94.62},

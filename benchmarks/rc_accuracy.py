@@ -1,5 +1,7 @@
 """RC-SNP and RC-RMS-SNP on the data sets of Peng et al. (2024), beside their Table 3."""
 
+from functools import partial
+
 import numpy as np
 
 from benchmarks import collections_data as data
@@ -23,29 +25,31 @@ PAPER = {
     "WALK": (0.1, 0.1, 0.25, 0.15, 100.0, 100.0),
     "Wafer": (0.8, 0.2, 0.25, 0.15, 98.46, 99.20),
 }
-EXACT_CASES = 1300
+TUNED = "alpha", "beta", "connectivity", "input_scaling"
+#: A set with fewer cases than this gets 3 seeds, and any other 1.
+FEW_CASES = 1000
 
 
 def measure(name, X, y, X_test, y_test):
-    def scores(model, seeds, **parameters):
-        fits = (model(random_state=seed, **parameters).fit(X, y) for seed in range(seeds))
-        return np.array([100 * fitted.score(X_test, y_test) for fitted in fits])
+    seeds = range(3 if len(y) + len(y_test) < FEW_CASES else 1)
+    table_2, (last_state, model_space) = PAPER[name][:4], PAPER[name][4:]
 
-    table_2 = dict(zip(("alpha", "beta", "connectivity", "input_scaling"), PAPER[name]))  # noqa: B905
-    fast, last = scores(RCRMSSNPClassifier, 10, **table_2), scores(RCSNPClassifier, 10, **table_2)
-    row = {
-        "RC-RMS-SNP, paper": PAPER[name][5],
-        "RC-RMS-SNP, Table 2": fast.mean(),
-        "its s.d.": fast.std(ddof=1),
-        "RC-RMS-SNP, defaults": scores(RCRMSSNPClassifier, 3).mean(),
-        "RC-SNP, paper": PAPER[name][4],
-        "RC-SNP, Table 2": last.mean(),
-        "RC-SNP, defaults": scores(RCSNPClassifier, 3).mean(),
+    def score(model, cases=(X, X_test)):
+        fits = (model.set_params(random_state=seed).fit(cases[0], y) for seed in seeds)
+        return 100 * np.mean([fitted.score(cases[1], y_test) for fitted in fits])
+
+    preset = partial(RCSNPClassifier.from_paper, *table_2)
+    return {
+        "RC-SNP, paper": last_state,
+        "preset": score(preset()),
+        "preset, padded": score(preset(), data.rectangular(X, X_test)),
+        "preset, both ways": score(preset(bidirectional=True)),
+        "RC-SNP, defaults": score(RCSNPClassifier()),
+        "RC-RMS-SNP, paper": model_space,
+        "preset, rank 48": score(RCRMSSNPClassifier.from_paper(*table_2, rank=48)),
+        "Table 2 on defaults": score(RCRMSSNPClassifier(**dict(zip(TUNED, table_2, strict=True)))),
+        "RC-RMS-SNP, defaults": score(RCRMSSNPClassifier()),
     }
-    if len(y) + len(y_test) < EXACT_CASES:
-        row["fast, 3 seeds"] = fast[:3].mean()
-        row["exact, 3 seeds"] = scores(RCRMSSNPClassifier, 3, rank=None, **table_2).mean()
-    return row
 
 
 if __name__ == "__main__":
