@@ -7,6 +7,7 @@ from reservoirpy import ESN, mat_gen
 from reservoirpy.nodes import RLS, Input, Reservoir, Ridge
 from scipy import sparse
 from sklearn.linear_model import Ridge as ScikitRidge
+from test_docs import ROOT, blocks
 
 from sktime_snp._core.nsnp.weights import dense
 from sktime_snp.nodes import ModelSpace, NSNPReservoir, SpikeStatistics
@@ -174,6 +175,20 @@ def reservoir(seed=0):
 def test_graphs_forecast_a_wave(build):
     model = build().fit(WAVE[:500], WAVE[1:501], warmup=50)
     assert np.abs(model.run(WAVE[500:600]) - WAVE[501:])[20:].max() < 0.02
+
+
+def test_the_manuals_lorenz_system_stays_on_its_attractor():
+    (code,) = [b for b in blocks(ROOT / "docs" / "nodes.md", "python") if "lorenz" in b]
+    exec(code, names := {"NSNPReservoir": NSNPReservoir, "Ridge": Ridge})
+    assert names["errors"][:276].max() < 0.4  # 5 Lyapunov times
+    np.testing.assert_allclose(np.std(names["generated"][1000:], axis=0), 1, atol=0.2)
+
+
+def test_it_is_a_leaky_reservoir_in_other_coordinates():
+    theirs = Reservoir(20, lr=0.3, sr=0.8, input_connectivity=1.0, seed=0)
+    expected = theirs.run(INPUT) @ theirs.W.T / 0.3
+    ours = NSNPReservoir(alpha=0.7, beta=0.3, W=theirs.W, Win=theirs.Win)
+    np.testing.assert_allclose(ours.run(INPUT), expected, atol=1e-10)
 
 
 def test_online_learning_one_step_at_a_time():
