@@ -60,7 +60,8 @@ class ForecastModel(Model):
     adapt: bool = parameter(
         True,
         rules.BOOLEAN,
-        "Whether to learn from the history. With False the forecast is zero-shot: `fit` trains nothing.",
+        "Whether to learn from the history. With False the forecast is zero-shot: `fit` trains "
+        "nothing, but for the effects of `X`.",
     )
     sp: int | tuple[int, int] | None = parameter(
         None,
@@ -140,7 +141,7 @@ class ForecastModel(Model):
             _leap_day(periods),
         )
         ends = lengths if self.refit else lengths - n_held_out
-        train = (lambda *given: adapt(*given, horizon, rng, ends)) if self.adapt else None
+        train = (lambda model, y: adapt(model, y, horizon, rng, ends)) if self.adapt else None
         base, covariates = fit_covariates(base, panel, horizon, rng, train)
         window_length = self.window_length or default_window(lengths)
         forecaster = Forecaster(

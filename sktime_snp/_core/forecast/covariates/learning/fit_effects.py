@@ -14,6 +14,8 @@ from sktime_snp._core.forecast.covariates.effects import (
     Link,
 )
 from sktime_snp._core.forecast.covariates.encoding import NUMBER, Encoder
+from sktime_snp._core.forecast.covariates.learning.slopes import with_own_lines
+from sktime_snp._core.forecast.covariates.learning.target import Target
 from sktime_snp._core.forecast.covariates.regression import (
     Folds,
     block_score,
@@ -21,9 +23,13 @@ from sktime_snp._core.forecast.covariates.regression import (
     ridge,
     select,
 )
-from sktime_snp._core.forecast.covariates.slopes import with_own_lines
-from sktime_snp._core.forecast.covariates.target import Target
-from sktime_snp._core.forecast.covariates.terms import Terms, pair_block, single_blocks, term
+from sktime_snp._core.forecast.covariates.terms import (
+    FINE_PHASES,
+    Terms,
+    pair_block,
+    single_blocks,
+    term,
+)
 from sktime_snp._core.forecast.covariates.windows import Windows
 
 MOST_TERMS = 256
@@ -64,11 +70,7 @@ def fit_effects(windows: Windows, encoder: Encoder, horizon: int) -> tuple[Effec
     anomaly = target.anomaly()
     for _ in range(2):
         residuals = _robust_residuals(target, design, anomaly, residuals)
-    roots = target.root_weights(residuals)
-    noise = folds.noise(roots * np.nan_to_num(residuals))
-    weights = select(
-        design * roots[:, None], np.nan_to_num(anomaly) * roots, block, owner, folds, noise
-    )
+    weights = _selected(target, design, block, owner, residuals, folds)
     effects = Effects.of(encoder, terms, weights, link)
     if len(windows.index) > 1:
         effects = with_own_lines(effects, target, folds)
@@ -78,11 +80,38 @@ def fit_effects(windows: Windows, encoder: Encoder, horizon: int) -> tuple[Effec
     return replace(effects, patience=patience).pruned(), 1 - after / before
 
 
+def _selected(
+    target: Target,
+    design: np.ndarray,
+    block: np.ndarray,
+    owner: np.ndarray,
+    residuals: np.ndarray,
+    folds: Folds,
+) -> np.ndarray:
+    """Return the terms' weights. The phases alone compete for what is left of the season.
+
+    Otherwise the ramps of any noise, whose means are not 0, could explain that by their phases.
+    """
+    windows, roots = target.windows, target.root_weights(residuals)
+    n = min(windows.period, FINE_PHASES)
+    hats = Terms.of([term(0, hat=(j, n)) for j in range(n)])
+    phases = target.filter(hats.evaluate(np.ones((len(roots), 1)), windows.first, windows.phase()))
+    return select(
+        np.hstack([design, phases]) * roots[:, None],
+        np.nan_to_num(target.anomaly()) * roots,
+        np.r_[block, np.full(n, block.max() + 1)],
+        np.r_[owner, np.full(n, -1)],
+        folds,
+        folds.noise(roots * np.nan_to_num(residuals)),
+    )[:-n]
+
+
 def _patience(
     encoder: Encoder, design: np.ndarray, weights: np.ndarray, owner: np.ndarray, noise: np.ndarray
 ) -> np.ndarray:
-    """Return a quarter of the steps in which a random walk of the noise grows as large as an effect.
+    """Return a quarter of each effect's variance over the noise's.
 
+    That is how many steps a random walk of the noise takes to grow half as large as the effect.
     It is 0 for a feature that was often missing, as its gaps have an effect of their own.
     """
     patience = np.zeros(len(encoder.feature), int)
@@ -144,10 +173,11 @@ def _fit_lines(target: Target, inputs: np.ndarray, link: Link) -> tuple[float, T
 def _robust_residuals(
     target: Target, design: np.ndarray, anomaly: np.ndarray, residuals: np.ndarray
 ) -> np.ndarray:
-    """Take one step of reweighted least squares. Residuals are over 1 - freedom / rows."""
+    """Take one step of reweighted least squares."""
     roots = target.root_weights(residuals)
     gram, cross = moments(design * roots[:, None], np.nan_to_num(anomaly) * roots)
-    ratio = len(gram) / max(np.count_nonzero(roots), 1)
+    ratio = len(gram) / max(int(np.count_nonzero(roots)), 1)
+    # Many columns for few rows need a penalty, and their residuals are too small.
     penalties = min(ratio, 4 * ratio**2) * np.diag(gram)
     fitted = design @ ridge(gram, cross, penalties).astype(np.float32)
     return (anomaly - fitted) * (1 + ratio)

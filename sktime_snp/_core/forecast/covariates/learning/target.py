@@ -17,7 +17,7 @@ from sktime_snp._utils.compiled import kernel
 #: Before a logarithm, y is raised to this fraction of its typical size.
 LOG_FLOOR = 0.1
 #: The time constants of a level, in horizons, and of a season, in cycles.
-LEVEL_HORIZONS, SEASON_CYCLES = 2, 12
+LEVEL_HORIZONS, SEASON_CYCLES = 2, 6
 #: Some of a season stays, so that a covariate which has always been periodic can be learned.
 MOST_REMOVED = 0.97
 #: Added to a decaying sum, since subnormal numbers and their products are slow.
@@ -44,7 +44,9 @@ class Target:
             y = y - windows.quantile(y, 0.5)[window]
             spreads = windows.typical_size(y)
             if link.name != MULTIPLICATIVE:
-                units = np.full(len(spreads), link.unit) if link.name == ABSOLUTE else spreads
+                # A series far smaller than the others cannot have their absolute effects.
+                absolute = np.minimum(link.unit, 3 * windows.typical_size(windows.y))
+                units = absolute if link.name == ABSOLUTE else spreads
                 y = y / units[window]
         values = np.where(spreads[window] > 0, y, np.nan)
         return cls(windows, horizon, units, values, ~np.isnan(values) * 1.0)._with_seasons()
@@ -58,6 +60,8 @@ class Target:
             if fraction:
                 decay = 1 - 1 / SEASON_CYCLES
                 _subtract_season(out, self.trust, windows.starts, periods, decay, fraction)
+        # What is left of a constant is rounding, in which a regression could find a vast slope.
+        out *= np.abs(out) > 1e-5 * np.abs(values) + 1e-9
         return out
 
     def anomaly(self, effect: np.ndarray | float = 0.0) -> np.ndarray:
@@ -122,7 +126,7 @@ def _subtract_level(
             for j in range(n_columns):
                 later[t, j] = total[j]
                 total[j] = rate * total[j] + own * values[t, j] + _NORMAL
-            weight = decay * weight + own
+            weight = decay * weight + float(own)
         total, weight = np.zeros(n_columns, np.float32), 0.0
         for t in range(starts[i], starts[i + 1]):
             own, gain = np.float32(weights[t]), np.float32(1 / max(weight + later_weight[t], 1e-6))
@@ -130,7 +134,7 @@ def _subtract_level(
                 value = values[t, j]
                 values[t, j] = value - gain * (total[j] + later[t, j])
                 total[j] = rate * total[j] + own * value + _NORMAL
-            weight = decay * weight + own
+            weight = decay * weight + float(own)
 
 
 @kernel
@@ -156,4 +160,4 @@ def _subtract_season(
                     value = values[t, j]
                     values[t, j] = value - gain * total[j]
                     total[j] = rate * total[j] + own * value
-                weight = decay * weight + own
+                weight = decay * weight + float(own)
