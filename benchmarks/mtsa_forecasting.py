@@ -33,7 +33,8 @@ def write_tables(args, results):
     ett = results.reindex(ETT)[["network MSE", "network MAE"]].assign(**PUBLISHED)
     ett.loc["ETTh1 mean"] = ett.mean(skipna=False)
     harness.write_table(args, "mtsa_network_alone", ett, digits=3)
-    harness.write_table(args, "mtsa_other_series", results.reindex(OTHERS).dropna(), digits=3)
+    if len(others := results.reindex(OTHERS).dropna()):
+        harness.write_table(args, "mtsa_other_series", others, digits=3)
 
 
 if __name__ == "__main__":

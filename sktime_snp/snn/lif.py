@@ -107,7 +107,7 @@ class MultiStepLIF(snntorch.Leaky):
     """The paper's neuron (eqs. 2 and 3): an ``snntorch.Leaky`` that runs every step.
 
     ``V[t] = beta V[t-1] + I[t] / tau``. At ``V[t] >= threshold`` it spikes and V returns
-    to 0. Each call starts from rest and leaves no state.
+    to 0. Each call starts from rest and leaves no state behind.
 
     Parameters
     ----------
