@@ -214,7 +214,7 @@ class NSNPReservoir(Node):
         return np.tanh(self.gamma * before + (self.Wout @ x.T).T).astype(self.dtype, copy=False)
 
 
-def _check_shape(name: str, matrix: Any, shape: tuple[Any, Any]) -> Any:
+def _check_shape(name: str, matrix: Any, shape: tuple[Any, ...]) -> Any:
     if np.shape(matrix) != shape:
         raise ValueError(f"{name} must have shape {shape}, got {np.shape(matrix)}.")
     return matrix
