@@ -53,6 +53,12 @@ class Scaler:
         weights = (self.gain > 0) * (1.0 if self.relevance is None else self.relevance) + 1e-12
         return weights / weights.sum()
 
+    @classmethod
+    def identity(cls, n_channels: int) -> "Scaler":
+        """Leaves every value as it is, and only bridges gaps."""
+        ones = np.ones(n_channels)
+        return cls(0 * ones, ones, (np.inf, np.inf))
+
     def check(self, cases: Cases) -> None:
         self.check_channels(cases.n_channels)
 

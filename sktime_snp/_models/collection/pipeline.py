@@ -120,6 +120,8 @@ class Supervised(Model):
         "An estimator to fit on the features in place of the ridge readout.",
     )
 
+    _fit_scaler = staticmethod(Scaler.fit)
+
     def _fit_encoder(self, cases: Cases, scaler: Scaler, rng: np.random.Generator) -> Encoder:
         raise NotImplementedError
 
@@ -135,7 +137,7 @@ class Supervised(Model):
         if self.readout is not None:
             readout = UsersReadout(self.readout, data)
         with threads_for(len(cases), self.n_jobs):
-            scaler = Scaler.fit(cases, rng)
+            scaler = self._fit_scaler(cases, rng)
             if cases.n_channels > 1:
                 rows = data.sample(sample_size(cases))
                 relevance = channel_relevance(cases, scaler, rows, data.targets(rows), rng)
@@ -186,13 +188,15 @@ class Unsupervised(Model):
 
     n_jobs: int | None = with_default(Supervised, "n_jobs", 1)
 
+    _fit_scaler = staticmethod(Scaler.fit)
+
     def _fit_encoder(self, cases: Cases, scaler: Scaler, rng: np.random.Generator) -> Encoder:
         raise NotImplementedError
 
     def _fit_features(
         self, cases: Cases, rng: np.random.Generator
     ) -> tuple[Pipeline, TrainingFeatures]:
-        scaler = Scaler.fit(cases, rng)
+        scaler = self._fit_scaler(cases, rng)
         encoder = self._fit_encoder(cases, scaler, rng)
         kept = sample_rows(len(cases), STATISTICS_CASES, rng)
         features = TrainingFeatures(scaler, encoder, cases, kept, self.n_jobs)
