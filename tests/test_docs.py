@@ -29,6 +29,11 @@ def commands(page):
 def write_named_file(name):
     if name.endswith(".ts"):
         Path(name).write_text(TOY_TS + "1,2,3:a\n3,2,1:b\n" * 2)
+    elif name == "recording.csv":
+        rows = [
+            f"{t // 100 % 2 * 5 + t % 3},{('normal', 'leak')[t // 100 % 2]}\n" for t in range(600)
+        ]
+        Path(name).write_text("flow,label\n" + "".join(rows))
     elif name.endswith(".csv"):
         rows = [f"{2020 + t // 12}-{t % 12 + 1:02}-01,{100 + t + t % 12}\n" for t in range(60)]
         Path(name).write_text("date,sales\n" + "".join(rows))
