@@ -13,7 +13,7 @@ from sktime_snp.forecasting import NSNPForecaster
 
 ETT_HORIZONS = 96, 192, 336, 720
 #: Every so many test windows are scored; the strides reach every time of day.
-ETT_STRIDES = {"ETTh1": 7, "ETTh2": 7, "ETTm1": 29}
+ETT_STRIDES = {"ETTh1": 13, "ETTh2": 13, "ETTm1": 97}
 DYNAMICS = {"mackey_glass": 20, "lorenz": 20, "narma": 1}
 SHORT = "airline", "lynx", "shampoo sales", "US change", "M1 yearly"
 LEVELS = 0.025, 0.1, 0.9, 0.975
@@ -38,7 +38,7 @@ def report_coverage(args, row, shares):
 
 
 def long_coverage(model, split, horizon):
-    origins = data.origins_of(split, horizon, stride=1 if horizon < 96 else 53)
+    origins = data.origins_of(split, horizon, stride=1 if horizon < 96 else 101)
     hits = [
         inside(truth, forecast.quantiles(LEVELS))
         for forecast, truth in data.forecasts(model, split, horizon, origins)

@@ -202,3 +202,23 @@ def test_effects_pretrained_on_one_column_of_x_are_not_applied_to_another():
     model = make().pretrain(y.mul(1 + 0.2 * X.price, axis=0), X, fh=[1])
     new, rain = seasonal(12), pd.DataFrame({"rain": noise(13, 5)})
     assert model.fit(new, rain[:12], fh=[1]).explain(X=rain[12:])["rain"].item() == 0
+
+
+@either
+@pytest.mark.parametrize(("code", "length"), [(-9999, 10), (9999, 5)])
+def test_an_outage_long_ago_is_forgotten(adapt, code, length):
+    y = 100 + noise(500)
+    y[200 : 200 + length] = code
+    assert np.abs(fitted(y, 12, "D", adapt=adapt).predict() - 100).max() < 4
+
+
+@pytest.mark.parametrize(("old", "new"), [(10_000, 10), (1000, 100)])
+def test_after_a_large_fall_the_forecast_stays_down(old, new):
+    y = np.repeat([old, new], [300, 60]) * (1 + 0.03 * noise(360))
+    np.testing.assert_allclose(fitted(y, 14, "D").predict(), new, rtol=0.25)
+
+
+@pytest.mark.parametrize("factor", [0.95, 1.05])
+def test_steady_growth_or_decay_in_percent_goes_on(factor):
+    y = 1000 * factor ** np.arange(112)
+    np.testing.assert_allclose(fitted(y[:100], 12, "M").predict(), y[100:], rtol=0.15)

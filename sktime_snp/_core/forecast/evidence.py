@@ -185,7 +185,10 @@ def _describe(
             is_still = run.signals[MOVE, t] == 0 and run.signals[N_OBSERVED, t] >= 4
             frame[CENTRE] = y[t] if is_still else run.offset + run.unit * centre
             frame[SCALE] = 0.0 if is_still else run.unit * scale
-            frame[EXTENT] = (run.signals[HIGH, t] - run.signals[LOW, t]) / scale + held_back
+            extent = (run.signals[HIGH, t] - run.signals[LOW, t]) / scale
+            # Rare orders are part of a series that rests at zero. Elsewhere, an old outage that is
+            # far larger than today's errors must not decide the mean through the tails.
+            frame[EXTENT] = held_back + (extent if run.signals[ZEROS, t] >= 2 else min(extent, 30))
         start = stop
 
 
@@ -229,12 +232,12 @@ def _forecast(
 
 
 @inner_kernel
-def _blend_in(work: np.ndarray, block: int, target: float, weight: float, signed: bool) -> None:
+def _blend_in(work: np.ndarray, block: int, target: float, weight: float, shrinkage: float) -> None:
     """Move a block's mean error by the fraction `weight` towards the error of the past forecast."""
     for group in range(N_GROUPS):
         error = broadcast(target) - load(work, _PAST * N_GROUPS + group)
         mean = load(work, block * N_GROUPS + group) if weight < 1 else broadcast(0.0)
-        error = error if signed else absolute(error)
+        error = broadcast(shrinkage) * absolute(error)
         store(work, block * N_GROUPS + group, mean + broadcast(weight) * (error - mean))
 
 
@@ -250,7 +253,24 @@ def _backtest_one_step(
         if not np.isnan(target):
             count += 1
             _forecast(run, neurons, origin, 1, reach, 0, work, _PAST)
-            _blend_in(work, STEP_ERROR, target, 1 / count, False)
+            _blend_in(work, STEP_ERROR, target, 1 / count, 1.0)
+
+
+@inner_kernel
+def _shrinkage(run: Run, t: int, then: float) -> float:
+    """What an error counts for, if it was made at the level `then`.
+
+    The errors of an always positive series grow with its level, so it is min(2 now / then, 1).
+    """
+    signals, zero = run.signals, -run.offset / run.unit
+    if signals[ZEROS, t] or signals[ZERO_LEVEL, t] < zero or then <= zero:
+        return 1.0
+    return min(2 * (_local_level(run, t) - zero) / (then - zero), 1.0)
+
+
+@inner_kernel
+def _local_level(run: Run, t: int) -> float:
+    return moving_mean(run.signals, t, max(run.delays[0], 4))
 
 
 @inner_kernel
@@ -280,8 +300,9 @@ def _backtest_recent(
         count, total = count + 1, total + recency
         _forecast(run, neurons, origin, tried, reach, 0, work, _PAST)
         weight = broadcast(recency / total)
+        shrinkage = broadcast(_shrinkage(run, t, _local_level(run, origin)))
         for group in range(N_GROUPS):
-            error = broadcast(target) - load(work, _PAST * N_GROUPS + group)
+            error = shrinkage * (broadcast(target) - load(work, _PAST * N_GROUPS + group))
             size = absolute(error)
             at = ERROR * N_GROUPS + group
             store(work, at, load(work, at) + size)
@@ -323,7 +344,8 @@ def _backtest_phase(
         if not np.isnan(target):
             count += 1
             _forecast(run, neurons, origin, tried, reach, 0, work, _PAST)
-            _blend_in(work, block, target, 1 / count, False)
+            shrinkage = _shrinkage(run, t, _local_level(run, origin))
+            _blend_in(work, block, target, 1 / count, shrinkage)
     if not count:
         for group in range(N_GROUPS):
             store(work, block * N_GROUPS + group, load(work, ERROR * N_GROUPS + group))
@@ -361,7 +383,7 @@ def _weigh(
     """
     signals, lanes = run.signals, work[_PAST * N_GROUPS :]
     zero, one, half = broadcast(0.0), broadcast(1.0), broadcast(0.5)
-    move = signals[MOVE, t]
+    move = signals[MOVE, t] * _shrinkage(run, t, moving_mean(signals, t, t + 1))
     if signals[N_OBSERVED, t] < 4:  # too few values to measure a change by
         height = abs(signals[FILLED, t] + run.offset / run.unit)
         move = max(

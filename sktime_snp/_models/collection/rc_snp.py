@@ -78,7 +78,9 @@ class RCSNP(Model):
         0.1, RULES["beta"], "The fraction of its state that a neuron spikes on."
     )
     spectral_radius: float = parameter(
-        0.99, rules.positive(), "Of W. States fade when alpha + beta * spectral_radius < 1."
+        0.99,
+        rules.positive(),
+        "The spectral radius of W. States fade when alpha + beta * spectral_radius < 1.",
     )
     connectivity: float = parameter(
         0.05, RULES["rc_connectivity"], "The fraction of the weights in W that are not zero."

@@ -53,9 +53,11 @@ def generate(rng: np.random.Generator) -> Generated:
         int(rng.integers(2, 20)) if n < 500 and rng.random() < 0.04 else 1
     )
     draw = _Draw(rng, n + min(horizon, 2000), short, long)
-    if draw.chance(0.9):
+    if draw.chance(0.87):
         values = draw.measured(draw.changing(draw.latent()))
-    elif draw.chance(0.5):
+    elif draw.chance(0.25):
+        values = draw.compounding()
+    elif draw.chance(0.45):
         values = draw.measured(draw.regular())
     else:
         values = draw.regular() + rng.choice([rng.normal(), draw.size(1, 50)])
@@ -264,6 +266,15 @@ class _Draw:
         y = y + self.size(0.003, 2) * self.rng.standard_normal(self.n)
         return (y - y.mean()) / y.std()
 
+    def compounding(self) -> np.ndarray:
+        """Steady growth or decay in percent, or shifts by a large factor."""
+        logs = self.rng.choice([-1, 1]) * self.size(0.5, 8) * self.t / self.n
+        if self.chance(0.4):
+            logs = self.size(0.5, 4) * self.regimes(self.n / self.size(1, 3))
+        if self.short > 1 and self.chance(0.4):
+            logs = logs + self.size(0.02, 0.4) * self.shape(self.short)[self.t % self.short]
+        return np.exp(logs + self.size(0.0005, 0.15) * self.rng.standard_normal(self.n))
+
     def changing(self, y: np.ndarray) -> np.ndarray:
         """Sometimes let another process take over in part, for good or for a while."""
         if not self.chance(0.2):
@@ -323,6 +334,10 @@ class _Draw:
             for start in rng.integers(n, size=rng.integers(1, 3 + n // 200)):
                 glitch = slice(start, start + rng.choice([1, 1, 1, 1, 1, 1, 2, 3]))
                 y[glitch] = 0 if is_dropout else y[glitch] + size
+        if self.chance(0.04):  # an outage that is recorded as a code
+            start = rng.integers(n)
+            code = rng.choice([-1, 1]) * self.size(10, 10_000) * y.std()
+            y[start : start + int(self.size(4, min(n / 10 + 5, 100)))] = y[start] + code
         if self.chance(0.08):
             y[1:][rng.random(n - 1) < self.size(0.005, 0.3)] = np.nan
         if self.chance(0.03):

@@ -19,7 +19,7 @@ from sktime_snp._core.forecast.readout import SHIPPED_WEIGHTS, Readout
 from sktime_snp._utils.parallel import progress, single_blas_thread
 
 WIDTH, DEPTH, BLOCKS_READ = 112, 2, 3
-N_STEPS, BATCH_SIZE, RATE, DECAY = 80_000, 512, 1.5e-3, 0.1
+N_STEPS, BATCH_SIZE, RATE, DECAY = 40_000, 512, 1.5e-3, 0.1
 #: Examples are drawn afresh from this many series, in parts, and each is used twice.
 POOL_PARTS, PART_SERIES, EPOCHS = 16, 250, 2
 
