@@ -25,6 +25,7 @@ PAPER = {
     "WALK": (0.1, 0.1, 0.25, 0.15, 100.0, 100.0),
     "Wafer": (0.8, 0.2, 0.25, 0.15, 98.46, 99.20),
 }
+TUNED = "alpha", "beta", "connectivity", "input_scaling"
 #: A set with fewer cases than this gets 3 seeds, and any other 1.
 FEW_CASES = 1000
 
@@ -46,6 +47,7 @@ def measure(name, X, y, X_test, y_test):
         "RC-SNP, defaults": score(RCSNPClassifier()),
         "RC-RMS-SNP, paper": model_space,
         "preset, rank 48": score(RCRMSSNPClassifier.from_paper(*table_2, rank=48)),
+        "Table 2 on defaults": score(RCRMSSNPClassifier(**dict(zip(TUNED, table_2, strict=True)))),
         "RC-RMS-SNP, defaults": score(RCRMSSNPClassifier()),
     }
 

@@ -127,9 +127,10 @@ class RCSNP(Model):
         names = {item.name for item in fields(cls)}
         if parameters.get("representation") == "last_state":
             names -= set(_MODEL_SPACE)
-        fixed: dict[str, Any] = {k: value for k, value in PAPER_SETTINGS.items() if k in names}
+        fixed = {k: value for k, value in PAPER_SETTINGS.items() if k in names}
         tuned = {"connectivity": connectivity, "input_scaling": input_scaling}
-        return cls(alpha=alpha, beta=beta, **fixed | tuned | parameters)
+        settings: dict[str, Any] = fixed | tuned | parameters
+        return cls(alpha=alpha, beta=beta, **settings)
 
     def _setting(self, name: str) -> Any:
         """The value of a parameter whose default may depend on another."""
