@@ -22,13 +22,18 @@ def blocks(page, language):
 
 def commands(page):
     lines = [line for block in blocks(page, "(?:sh|bash|console)") for line in block.splitlines()]
-    prefix = "python -m sktime_snp"
-    return [shlex.split(line, comments=True)[3:] for line in lines if line.startswith(prefix)]
+    calls = [re.match(r"(python -m sktime_snp|sktime-snp)(.*)", line) for line in lines]
+    return [shlex.split(call[2], comments=True) for call in calls if call]
 
 
 def write_named_file(name):
     if name.endswith(".ts"):
         Path(name).write_text(TOY_TS + "1,2,3:a\n3,2,1:b\n" * 2)
+    elif name == "recording.csv":
+        rows = [
+            f"{t // 100 % 2 * 5 + t % 3},{('normal', 'leak')[t // 100 % 2]}\n" for t in range(600)
+        ]
+        Path(name).write_text("flow,label\n" + "".join(rows))
     elif name.endswith(".csv"):
         rows = [f"{2020 + t // 12}-{t % 12 + 1:02}-01,{100 + t + t % 12}\n" for t in range(60)]
         Path(name).write_text("date,sales\n" + "".join(rows))
