@@ -1,4 +1,4 @@
-"""The README's picture of forecast error against time, from ``forecasting_tasks`` and ``_rivals``."""
+"""The README's picture of forecast error against time, from two benchmarks' rows."""
 
 import pandas as pd
 
