@@ -38,6 +38,8 @@ DELAYS_IN_LENGTH = 4
 #: With a delay d, steps t, t + d, t + 2d, ... form a chain that meets no other. A slow group runs
 #: at least this many of its chains, by its kind of filters, and skips the rest.
 CHAINS = 8, 8, 4
+#: More chains average out more noise. Beyond so many cases they cost little beside the readout.
+MANY_CASES, CHAINS_FOR_MANY = 5000, (32, 32, 16)
 #: Thresholds are states reached in this many stretches of the sample, of this many steps each.
 STRETCHES, STRETCH_STEPS = 8, 64
 #: Gain control amplifies by at most the inverse of this fraction of an input's root mean square.
@@ -82,7 +84,8 @@ class Bank:
         count = min(len(cases), int(np.clip(SAMPLE_STEPS / length, 4, 64)))
         sample = scaler(cases.pack(rng.choice(len(cases), count, replace=False)))
         delays = np.geomspace(1, max(length / DELAYS_IN_LENGTH, 1), n_groups).astype(np.int64)
-        strides = np.maximum(delays // np.resize(CHAINS, n_groups), 1)
+        chains = CHAINS if len(cases) <= MANY_CASES else CHAINS_FOR_MANY
+        strides = np.maximum(delays // np.resize(chains, n_groups), 1)
         delays -= delays % strides
         filters = [
             _filters(group, int(delays[group]), int(strides[group]), channels)

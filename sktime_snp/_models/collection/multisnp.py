@@ -7,7 +7,7 @@ import numpy as np
 
 from sktime_snp._core.collection.cases import Cases
 from sktime_snp._core.collection.scaling import Scaler
-from sktime_snp._core.multisnp.bank import FEATURE_COUNT
+from sktime_snp._core.multisnp.bank import FEATURE_COUNT, MANY_CASES
 from sktime_snp._core.multisnp.encoder import MultiSNPEncoder
 from sktime_snp._core.multisnp.kernel import GROUP_FEATURES
 from sktime_snp._models.base import Model, parameter
@@ -17,7 +17,7 @@ from sktime_snp._utils.saving import State
 
 DEFAULT_FEATURES = 24 * GROUP_FEATURES
 #: Beyond so many cases, the readout's cost grows with the square of the features.
-FEATURES_BEYOND = {5000: 12 * GROUP_FEATURES, 20_000: 8 * GROUP_FEATURES}
+FEATURES_BEYOND = {MANY_CASES: 12 * GROUP_FEATURES, 20_000: 8 * GROUP_FEATURES}
 #: Many short cases take this many features for each of their values, and at least the second.
 FEATURES_A_VALUE, FEWEST_FEATURES = 256, 4 * GROUP_FEATURES
 
