@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -75,9 +76,11 @@ def test_the_exact_model_space_is_the_nodes_in_any_blocks(monkeypatch):
 def test_the_fast_model_space_agrees_with_the_exact_one():
     (X, y), (X_test, _) = waves(), waves(seed=1)
     fast, exact = (RCRMSSNPClassifier(120, rank=rank, random_state=0) for rank in (40, None))
-    np.testing.assert_allclose(
-        fast.fit(X, y).predict_proba(X_test), exact.fit(X, y).predict_proba(X_test), atol=2e-3
-    )
+    # Without the novelty, which is measured on each model's own features.
+    found = [
+        replace(m.fit(X, y).model_, novelty=None).predict(Cases(X_test), 1) for m in (fast, exact)
+    ]
+    np.testing.assert_allclose(*found, atol=2e-3)
 
 
 def test_a_lone_state_predicts_itself():

@@ -35,8 +35,8 @@ model = craft("RCRMSSNPClassifier(100, random_state=0)").fit(*load_unit_test("tr
 print(model.score(*load_unit_test("test")))
 """
     names, score = run_python("-c", script).splitlines()[-2:]
-    forecasters = ["MTSASNNForecaster", "NSNPForecaster"]
-    assert sorted(names.split()) == sorted([cls.__name__ for cls in SKTIME] + forecasters)
+    others = ["MTSASNNForecaster", "NSNPForecaster", "MultiSNPSegmenter"]
+    assert sorted(names.split()) == sorted([cls.__name__ for cls in SKTIME] + others)
     assert float(score) > 0.75
 
 
