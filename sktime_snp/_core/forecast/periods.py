@@ -84,7 +84,9 @@ def _search(tracks: Tracks) -> tuple[np.ndarray, np.ndarray, Callable[..., np.nd
     choice = (gains + 3 * MIN_GAIN * is_common).argmax(1)
     best, best_gain = candidates[choice], gains[np.arange(n_tracks), choice]
     best = np.where((best_gain > MIN_GAIN) | is_common[choice], best, 1)[:, None]
-    divides, is_multiple = best % candidates == 0, candidates % best == 0
+    # A period that is nearly a multiple of the best only follows the same cycle less well.
+    divides, is_multiple = best % candidates == 0, np.abs((candidates / best + 0.5) % 1 - 0.5) < 0.2
+    is_multiple &= candidates > best
     # A divisor explains part of what the best does. Another period must be clearly its own.
     needed = np.where(divides, np.maximum(0.3 * best_gain[:, None], MIN_GAIN), 10 * MIN_GAIN)
     is_distinct = np.maximum(best, candidates) >= 3 * np.minimum(best, candidates)
@@ -122,8 +124,10 @@ def _prepare(
     """Return each track less its trend, and that less its autoregression. Gaps are 0."""
     levels, changes = np.zeros(len(values)), np.zeros(len(values))
     for k in range(len(starts) - 1):
-        y = values[starts[k] : starts[k + 1]]
-        level, change = levels[starts[k] : starts[k + 1]], changes[starts[k] : starts[k + 1]]
+        first, end = starts[k], starts[k + 1]
+        while first + 1 < end and values[first] == values[first + 1]:  # the time before a launch
+            first += 1
+        y, level, change = values[first:end], levels[first:end], changes[first:end]
         # Values are limited to the third most extreme of all, or the fifth of a sample of 80.
         highs, lows, n, n_sampled = np.full(5, -np.inf), np.full(5, np.inf), 0, 0
         for value in y:
