@@ -383,3 +383,35 @@ def test_a_six_day_shop_stays_in_phase_with_seven_day_shops():
     assert history.periods == (7, 365)
     assert history.offsets[0] == history.offsets[1]
     assert history.lengths[0] == history.lengths[1]
+
+
+@pytest.mark.parametrize(
+    ("freq", "start", "form"),
+    [
+        ("MS", "2018-01-01", "%y%m"),
+        ("QS", "2005-01-01", "%y%m"),
+        ("D", "2023-01-10", "%y%m%d"),
+        ("B", "2009-12-10", "%y%m%d"),
+        ("MS", "2023-01-01", "%y%m%d"),
+    ],
+)
+def test_dates_with_two_digit_years_are_refused_at_a_rollover(freq, start, form):
+    times = pd.date_range(start, periods=30, freq=freq)
+    index = pd.Index(times.strftime(form).astype(int))
+    with pytest.raises(ValueError, match="could be dates or counts") as error:
+        read(index)
+    conversion = str(error.value).split("dates with ")[1].split(", or number")[0]
+    assert list(eval(conversion, {"pd": pd, "index": index})) == list(times)
+
+
+@pytest.mark.parametrize(
+    "ticks",
+    [
+        np.r_[1801:1813],
+        np.r_[2001:2005, 2007:2013],
+        np.r_[1890:1914, 1919:1939],
+        np.r_[1:9, 105:113],
+    ],
+)
+def test_years_and_counts_with_gaps_are_not_dates(ticks):
+    assert ahead(read(pd.Index(ticks)), 1)[0] == ticks[-1] + 1

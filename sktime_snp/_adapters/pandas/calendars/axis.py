@@ -93,8 +93,16 @@ def _kind(times: pd.Index) -> object:
 
 def refuse_date_codes(ticks: np.ndarray) -> None:
     """Refuse integers such as 202311, 202312, 202401, which would count on to 202413."""
+    if convert := _full_year_conversion(ticks) or _short_year_conversion(ticks):
+        raise ValueError(
+            f"The integer times {ticks[0]} to {ticks[-1]} could be dates or counts. Convert "
+            f"dates with {convert}, or number the steps from 0."
+        )
+
+
+def _full_year_conversion(ticks: np.ndarray) -> str | None:
     if len(ticks) < 2 or ticks[0] < 10_000:
-        return
+        return None
     differences = np.diff(ticks)
     for fields, form in _DATE_CODES:
         years, is_code = ticks, np.ones(len(ticks), bool)
@@ -105,11 +113,28 @@ def refuse_date_codes(ticks: np.ndarray) -> None:
         is_run = (differences == 1).all() and not form.startswith("%Y%m")
         is_yearly = np.ptp(ticks - years * 10 ** sum(len(str(high)) for _, high in fields)) == 0
         if is_code.all() and years[0] >= 1800 and years[-1] < 2200 and not (is_run or is_yearly):
-            convert = {
+            return {
                 "weeks": "pd.to_datetime(index.astype(str) + '1', format='%G%V%u')",
                 "quarters": "pd.PeriodIndex([f'{i // 10}Q{i % 10}' for i in index], freq='Q')",
             }.get(form, f"pd.to_datetime(index.astype(str), format='{form}')")
-            raise ValueError(
-                f"The integer times {ticks[0]} to {ticks[-1]} could be dates or counts. Convert "
-                f"dates with {convert}, or number the steps from 0."
-            )
+    return None
+
+
+def _short_year_conversion(ticks: np.ndarray) -> str | None:
+    """Years and counts can look like yymm or yymmdd, so only a rollover is evidence of dates."""
+    if len(ticks) < 4 or ticks[0] < 1 or ticks[-1] > 991_231 or not np.ptp(np.diff(ticks)):
+        return None
+    form, width, highest = ("%y%m", 4, 12) if ticks[-1] < 10_000 else ("%y%m%d", 6, 31)
+    is_rollover = np.diff(ticks // 100) > 0
+    if not is_rollover.any() or (ticks % 100).max() > highest:
+        return None
+    dates = pd.to_datetime(
+        pd.Index(ticks).astype(str).str.zfill(width), format=form, errors="coerce"
+    )
+    if dates.hasnans:
+        return None
+    days = np.abs(np.diff(dates.to_numpy("M8[D]")).astype(int))
+    # As dates, the jump is one step of at most a quarter, or a short gap such as a weekend.
+    if (step := np.median(days)) > 92 or days[is_rollover].min() > max(2 * step, 4):
+        return None
+    return f"pd.to_datetime(index.astype(str).str.zfill({width}), format='{form}')"
