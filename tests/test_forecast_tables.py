@@ -307,3 +307,29 @@ def test_X_is_used_after_pretraining(pretraining_has_X):
     many_y, many_X = (pd.concat({"a": each, "b": each}) for each in (y.to_frame(), X))
     forecaster = make().pretrain(many_y, many_X if pretraining_has_X else None, fh=steps(6))
     assert error(forecaster.fit(y[:120], X[:120]).predict(steps(6), X[120:]), y[120:]) < 1
+
+
+def test_new_categories_are_appended_up_to_the_limit():
+    encoding = Encoding.learn(pd.DataFrame({"x": ["a", None]}), None)
+    later = pd.DataFrame({"x": [*(f"c{k}" for k in range(80)), "c79", "a"]})
+    (categories,) = encoding.extended(later).categories
+    assert categories[:3] == ["a", None, "c79"]
+    assert len(categories) == 65
+
+
+def test_a_category_that_appears_later_gets_an_effect_once_the_model_adapts():
+    r, t = np.random.default_rng(0), np.arange(400)
+    is_tv = (t > 310) & (r.random(400) < 0.3) | (t == 399)
+    X = pd.DataFrame({"c": np.where(is_tv, "tv", "plain"), "x": r.normal(size=400)})
+    y = 100 + 50 * is_tv + 5 * X["x"] + r.normal(size=400)
+    X.loc[399, "x"] = 0.0
+    first = make().fit(y[:100], X[:100], fh=[1])
+    adapted = copy.deepcopy(first).update(y[100:-1], X[100:-1])
+    assert adapted.predict(X=X[-1:]).item() == pytest.approx(150, abs=3)
+    first.update(y[100:-1], X[100:-1], update_params=False)
+    assert first.predict(X=X[-1:]).equals(first.predict(X=X[-1:].assign(c="unseen")))
+    y_early, X_early = (
+        pd.concat({"a": each[:100], "b": each[100:200]}) for each in (y.to_frame(), X)
+    )
+    pretrained = make().pretrain(y_early, X_early, fh=[1]).fit(y[:-1], X[:-1], fh=[1])
+    assert pretrained.predict(X=X[-1:]).item() == pytest.approx(150, abs=3)

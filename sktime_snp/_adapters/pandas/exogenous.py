@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Real
 
@@ -32,7 +32,7 @@ class Encoding:
     """How each column of X becomes one feature."""
 
     names: list[Hashable]
-    categories: list[list[Value] | None]  # None for a column of numbers. A blank comes last.
+    categories: list[list[Value] | None]  # None for a column of numbers
     past_only: tuple[bool, ...]
 
     @classmethod
@@ -47,6 +47,20 @@ class Encoding:
             raise ValueError(f"past_covariates names {unknown}, but X has the columns {names}.")
         past_only = tuple(name in (past or ()) for name in names)
         return cls(names, [_categories(column) for _, column in X.items()], past_only)
+
+    def extended(self, X: pd.DataFrame) -> "Encoding":
+        """Append the categories that are new in `X`. The known ones keep their codes."""
+        if not any(self.categories):
+            return self
+        categories = list(self.categories)
+        for j, column in self._columns(X, False):
+            if (known := categories[j]) is not None:
+                counts = _counts(column)
+                new = sorted((v for v in counts if v not in known), key=lambda v: -counts[v])
+                room = MAX_CATEGORIES - len(known) + (None in known)
+                kept = [value for value in new if value is not None][: max(room, 0)]
+                categories[j] = known + kept + [None] * (None in new)
+        return self if categories == self.categories else replace(self, categories=categories)
 
     @property
     def n_categories(self) -> tuple[int, ...]:
@@ -63,6 +77,17 @@ class Encoding:
 
     def encode(self, X: pd.DataFrame, is_ahead: bool = False) -> np.ndarray:
         """Return (rows, features). Rows ahead may lack the columns that are not known ahead."""
+        features = np.full((len(X), len(self.names)), np.nan)
+        for j, column in self._columns(X, is_ahead):
+            if (categories := self.categories[j]) is None:
+                features[:, j] = as_numbers(column, "X")
+            else:
+                rows, values = _distinct(column)
+                features[:, j] = _codes(values, categories)[rows]
+        return features
+
+    def _columns(self, X: pd.DataFrame, is_ahead: bool) -> list[tuple[int, pd.Series]]:
+        """Return the columns of `X`, each with the number of its feature."""
         given, needed = list(X.columns), self.names_ahead if is_ahead else self.names
         by_position = {len(needed): needed, len(self.names): self.names}.get(len(given), given)
         if given == list(range(len(given))) and set(given) != set(by_position):  # it was an array
@@ -72,15 +97,8 @@ class Encoding:
                 f"X has the {len(given)} columns {given}, but the model was fitted on "
                 f"the {len(self.names)} columns {self.names}."
             )
-        features = np.full((len(X), len(self.names)), np.nan)
-        for name, (_, column) in zip(given, X.items(), strict=True):
-            j = self.names.index(name)
-            if (categories := self.categories[j]) is None:
-                features[:, j] = as_numbers(column, "X")
-            else:
-                rows, values = _distinct(column)
-                features[:, j] = _codes(values, categories)[rows]
-        return features
+        pairs = zip(given, X.items(), strict=True)
+        return [(self.names.index(name), column) for name, (_, column) in pairs]
 
 
 def as_numbers(column: pd.Series, table: str) -> np.ndarray:
@@ -110,6 +128,14 @@ def _distinct(column: pd.Series) -> tuple[np.ndarray, list[Value]]:
     return rows, [*map(as_value, cells), None]  # a missing cell has the index -1
 
 
+def _counts(column: pd.Series) -> dict[Value, int]:
+    rows, values = _distinct(column)
+    counts: dict[Value, int] = {}
+    for value, count in zip(values, np.bincount(rows % len(values)).tolist(), strict=False):
+        counts[value] = counts.get(value, 0) + count
+    return counts
+
+
 def _words(values: list[Value]) -> list[str]:
     return [v for v in values if isinstance(v, str) and v.lower() not in MISSING_NUMBERS]
 
@@ -125,10 +151,7 @@ def _categories(column: pd.Series) -> list[Value] | None:
         # A flag that is 1 on some days and blank on the rest says nothing as a number.
         is_flag = column.hasnans and column.dtype.kind not in "mM" and set(column.dropna()) == {1}
         return [1.0, None] if is_flag else None
-    rows, values = _distinct(column)
-    counts: dict[Value, int] = {}
-    for value, count in zip(values, np.bincount(rows % len(values)).tolist(), strict=False):
-        counts[value] = counts.get(value, 0) + count
+    counts = _counts(column)
     blank: list[Value] = [None] if counts.pop(None, 0) else []
     numbers, words = [v for v in counts if isinstance(v, float)], _words(list(counts))
     if not isinstance(column.dtype, pd.CategoricalDtype):

@@ -53,7 +53,7 @@ class Pretraining:
             offsets, steps = np.append(earlier.offsets, offsets), steps or earlier.horizon
         panel = replace(panel, series=series, offsets=offsets, covariates=covariates or None)
         forecaster = model._fit_forecaster(panel, steps, history.periods)
-        return cls(forecaster, encoding, steps, series, offsets, covariates)
+        return cls(forecaster, history.encoding, steps, series, offsets, covariates)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,12 +72,13 @@ class Fitted:
         horizon: Horizon | None,
         pretraining: Pretraining | None = None,
     ) -> "Fitted":
-        history = new_history(y, X, _encoding(model, X, pretraining))
+        encoding = _encoding(model, X, pretraining)
+        history = new_history(y, X, encoding)
         steps, pretrained = _furthest(history, horizon), None
         if pretraining:
             _check_columns(history, pretraining.forecaster)
             steps, pretrained = steps or pretraining.horizon, pretraining.forecaster
-            if history.encoding is not pretraining.encoding:
+            if encoding is not pretraining.encoding:
                 pretrained = pretrained.without_covariates()
         forecaster = model._fit_forecaster(history.panel, steps, history.periods, pretrained)
         return cls(model, history, forecaster, steps)

@@ -63,6 +63,8 @@ def with_X(history: History, X: pd.DataFrame | None, is_ahead: bool = False) -> 
         return history
     if (encoding := history.encoding) is None:
         raise ValueError("X was given, but the model was fitted without X. Fit it again with X.")
+    if not is_ahead:
+        encoding = encoding.extended(X)
     features = encoding.encode(X, is_ahead)
     table, series = history.group_known(X.index, "X")
     rows, shifts = history.locate(series, table.ticks)
@@ -84,7 +86,7 @@ def with_X(history: History, X: pd.DataFrame | None, is_ahead: bool = False) -> 
             known = arrays[i][rows[each][:n_old]]
             np.copyto(new[:n_old], known, where=(new[:n_old] == blanks) & ~np.isnan(known))
         arrays[i] = written(arrays[i], rows[each], new)
-    return replace(history, X=arrays)
+    return replace(history, X=arrays, encoding=encoding)
 
 
 def _with_series(history: History, table: LongTable) -> History:

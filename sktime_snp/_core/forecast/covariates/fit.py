@@ -39,12 +39,15 @@ def fit_covariates(
     if panel.covariates is not None and panel.n_categories and panel.lengths.any():
         # A copy, so that `adapt` draws the same numbers with and without X.
         sample = Sample.draw(panel, base.periods, horizon, deepcopy(rng))
-        if pretrained and (stage := _transferred(pretrained, base, sample)):
-            return base, stage
+        kept = pretrained and _transferred(pretrained, base, sample)
+        if kept and kept.n_categories == panel.n_categories:
+            return base, kept
         encoder = Encoder.fit(sample.x, panel.n_categories)
         is_past = np.isin(encoder.feature, np.flatnonzero(panel.past_only))
         past = encoder.take(is_past)
         stage, is_sure = _with_effects(base, sample, encoder.take(~is_past), bool(is_past.any()))
+        if kept and not (stage and _uses_new_category(stage, kept.n_categories, sample)):
+            return base, kept
         # Corrections adapt to the data too, and they learn better from a base that has not seen it.
         if stage and is_sure:
             corrected = _with_corrections(stage, sample, past)
@@ -79,12 +82,30 @@ def _extended(stage: Covariates, base: SmoothingForecaster, panel: Panel) -> Cov
 def _transferred(stage: Covariates, base: SmoothingForecaster, sample: Sample) -> Covariates | None:
     """Return a stage from other series, unless its features are others or it does harm here."""
     panel = sample.panel
-    if (stage.n_categories, stage.past_only) != (panel.n_categories, panel.past_only):
+    kinds = [([n > 0 for n in each.n_categories], each.past_only) for each in (stage, panel)]
+    if kinds[0] != kinds[1]:
         return None
     shared = tuple(e and replace(e, units=e.units[:0], slopes=e.slopes[:0]) for e in stage.effects)
     stage = _extended(replace(stage, effects=shared), base, panel)
     gains, folds = _gains(stage, sample)
     return None if folds.confirms(-gains.sum(1)) else stage
+
+
+def _uses_new_category(stage: Covariates, n_known: tuple[int, ...], sample: Sample) -> bool:
+    """Whether a category beyond each feature's first `n_known` has an effect.
+
+    The commonest category has no input, so if it is new, its effect shows in the others'.
+    """
+    x = sample.x
+    for encoder in (effects.encoder for effects in stage.effects if effects):
+        for feature in np.unique(encoder.feature[encoder.category >= 0]):
+            commonest = np.bincount(x[x[:, feature] >= 0, feature].astype(int)).argmax()
+            if (
+                encoder.category[encoder.feature == feature].max(initial=commonest)
+                >= n_known[feature]
+            ):
+                return True
+    return False
 
 
 def _with_effects(
