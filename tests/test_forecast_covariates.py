@@ -417,3 +417,30 @@ def test_few_rows_and_far_horizons(n, horizon):
     y, x = linear(n + horizon)
     found = errors(panel_of(y, x), horizon, horizon)
     assert np.isfinite(found).all() and (n < 40 or found[0, :20].mean() < 2)
+
+
+def promoted(sales, seed=0):
+    """Forecast a promotion's day. `sales` takes a generator, the times and the promotions."""
+    r, t = rng(seed), np.arange(400)
+    p = (r.random(400) < 0.1) | (t == 386)
+    panel = panel_of(sales(r, t, p), p)
+    forecaster = fit(panel, 14, 14, (7, 365), adapt=True)
+    return backtest(forecaster, panel, 14, 14)[0].mean()[0, 0, 0]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_effect_follows_a_level_shift(seed):
+    def falls(r, t, p):
+        return np.where(t > 340, 20, 200) * (1 + p) * (1 + 0.03 * r.normal(size=400))
+
+    assert promoted(falls, seed) == pytest.approx(40, abs=5)
+    assert promoted(lambda r, t, p: r.poisson(50 * (t < 320) * (1 + 3 * p)), seed) < 3
+
+
+def test_leading_zeros_do_not_erase_an_effect():
+    forecast = promoted(lambda r, t, p: r.poisson(50 * (t > 280) * (1 + p)))
+    assert forecast == pytest.approx(100, abs=10)
+
+
+def test_zeros_between_promotions_are_evidence():
+    assert promoted(lambda r, t, p: r.poisson(50 * p)) == pytest.approx(50, abs=8)

@@ -14,6 +14,7 @@ from sktime_snp._core.forecast.covariates.effects import (
     Link,
 )
 from sktime_snp._core.forecast.covariates.encoding import NUMBER, Encoder
+from sktime_snp._core.forecast.covariates.learning.sampling import since_launch
 from sktime_snp._core.forecast.covariates.learning.slopes import with_own_lines
 from sktime_snp._core.forecast.covariates.learning.target import Target
 from sktime_snp._core.forecast.covariates.regression import (
@@ -37,6 +38,8 @@ MOST_TERMS = 256
 N_PAIRED = 4
 #: The z-score at which a block of terms becomes a candidate.
 MIN_SCORE = 1.0
+#: The z-score by which an additive link must win, in series that are never negative.
+TIE_SCORE = 1.0
 
 
 class Candidate(NamedTuple):
@@ -49,6 +52,7 @@ class Candidate(NamedTuple):
 
 def fit_effects(windows: Windows, encoder: Encoder, horizon: int) -> tuple[Effects, float]:
     """Return effects for no series yet, and the fraction of the anomalies' variance explained."""
+    windows = since_launch(windows, encoder)
     spreads = Target.of(windows, Link(RELATIVE), horizon).units
     if not len(encoder.feature) or not spreads.any():
         return Effects.none(encoder), 0.0
@@ -59,6 +63,10 @@ def fit_effects(windows: Windows, encoder: Encoder, horizon: int) -> tuple[Effec
         links.append(Link(MULTIPLICATIVE))
     fits = {link: _fit_lines(Target.of(windows, link, horizon), inputs, link) for link in links}
     link = min(fits, key=lambda link: fits[link][0])
+    if link.name != MULTIPLICATIVE and _is_mostly_positive(windows):
+        product = Link(MULTIPLICATIVE)
+        if _evidence_for_adding(*fits[link][1:], *fits[product][1:]) < TIE_SCORE:
+            link = product
     _, target, residuals = fits[link]
     folds = Folds.of(windows.time, 2 * max(horizon, windows.period))
     candidates = _candidates(target, inputs, encoder.feature, residuals, folds)
@@ -168,6 +176,35 @@ def _fit_lines(target: Target, inputs: np.ndarray, link: Link) -> tuple[float, T
             errors = np.exp(target.values) * np.expm1(-errors.clip(-30, 30))
         sizes.append(target.windows.typical_size(errors) + 1e-30)
     return np.log(sizes[0] / sizes[1]) @ target.windows.sums(target.trust > 0), target, residuals
+
+
+def _is_mostly_positive(windows: Windows) -> bool:
+    """Whether y is never negative, and seldom 0 before its last sale: no factor can lift a 0."""
+    is_positive = windows.y > 0
+    is_live = windows.running_sums(is_positive) < windows.sums(is_positive)[windows.window]
+    return not (windows.y < 0).any() and (is_live & (windows.y == 0)).sum() < is_positive.sum() / 4
+
+
+def _evidence_for_adding(
+    target: Target, residuals: np.ndarray, log_target: Target, log_residuals: np.ndarray
+) -> float:
+    """Return the z-score by which an additive link's errors are the smaller, where inputs act.
+
+    A level shift leaves large but smooth residuals, so the errors are their changes from row to
+    row, and the loss is the log of an error's size.
+    """
+    windows, window = target.windows, target.windows.window
+
+    def changes(values: np.ndarray) -> np.ndarray:
+        return np.where(windows.first < np.arange(len(values)), values - np.roll(values, 1), np.nan)
+
+    roots = np.sqrt(np.maximum(windows.y, log_target.units[window]))
+    added = np.abs(changes(residuals)) * target.units[window]
+    multiplied = np.abs(changes(log_residuals)) * roots * np.roll(roots, 1)
+    least = 0.1 * windows.typical_size(np.minimum(added, multiplied))[window] + 1e-30
+    weights = np.abs(changes(target.anomaly() - residuals)) / target.noise(residuals)
+    gains = np.nan_to_num(weights * np.log((multiplied + least) / (added + least)))
+    return float(gains.sum() / (np.linalg.norm(gains) + 1e-30))
 
 
 def _robust_residuals(

@@ -1,9 +1,10 @@
 """The part of a panel that the covariate stage learns from, which bounds the time of a fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from sktime_snp._core.forecast.covariates.encoding import Encoder
 from sktime_snp._core.forecast.covariates.windows import Windows
 from sktime_snp._core.forecast.panel import Panel
 
@@ -12,6 +13,8 @@ MOST_ROWS, MOST_CELLS, FEWEST_ROWS = 24_000, 2**21, 4096
 #: Each series in it gives at least so many of its last rows, if it has them.
 ROWS_A_SERIES = 1024
 STEPS_AN_ORIGIN = 2
+#: A launch has at least so many rows before it, and after it.
+LAUNCH_ROWS = 8
 
 
 def tails(
@@ -20,6 +23,25 @@ def tails(
     """Return the last `length` rows of some series."""
     end = panel.lengths[index]
     return Windows(panel, column, index, (end - length).clip(0), end, periods[index, column])
+
+
+def since_launch(windows: Windows, encoder: Encoder) -> Windows:
+    """Leave out leading zeros, in which no input could have an effect.
+
+    They stay if y is non-zero only while some input is active, as they are then the evidence.
+    """
+    is_nonzero = np.abs(windows.y) > 0
+    is_before = windows.running_sums(is_nonzero) == 0
+    n_before, is_zero = windows.sums(is_before).astype(int), windows.y == 0
+    n_zeros = windows.sums(is_before & is_zero)
+    is_late = np.minimum(n_zeros, windows.end - windows.begin - n_before) >= LAUNCH_ROWS
+    if not is_late.any():
+        return windows
+    recurs, n_nonzero = windows.sums(is_zero) > n_zeros, windows.sums(is_nonzero)
+    for is_active in windows.inputs(encoder).T != 0:
+        was_idle = windows.sums(is_active & is_before) == 0
+        is_late &= ~(recurs & was_idle & (windows.sums(is_active & is_nonzero) > 0.9 * n_nonzero))
+    return replace(windows, begin=windows.begin + n_before * is_late)
 
 
 @dataclass(frozen=True, eq=False)

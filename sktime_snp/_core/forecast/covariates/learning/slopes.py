@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from sktime_snp._core.forecast.covariates.effects import Effects
+from sktime_snp._core.forecast.covariates.learning.sampling import since_launch
 from sktime_snp._core.forecast.covariates.learning.target import Target
 from sktime_snp._core.forecast.covariates.regression import N_FOLDS, Folds, min_evidence
 from sktime_snp._core.forecast.covariates.terms import Terms, term
@@ -57,7 +58,7 @@ def with_series(effects: Effects, windows: Windows, horizon: int) -> Effects:
     units, slopes = [effects.units], [effects.slopes]
     means, variances = effects.prior
     for part in batches((windows.end - windows.begin) * (len(effects.encoder.feature) + 16)):
-        some = windows.take(part)
+        some = since_launch(windows.take(part), effects.encoder)
         target = Target.of(some, effects.link, horizon)
         own = np.zeros((len(some.index), len(means)))
         if variances.any():
