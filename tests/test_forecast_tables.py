@@ -140,7 +140,7 @@ def test_past_covariates_need_no_future_and_none_is_read():
         pd.testing.assert_series_equal(forecaster.predict(X=future), forecast)
     in_aeon = make_aeon(past_covariates=[1], horizon=3).fit(y[:120], X[:120].to_numpy())
     assert in_aeon.predict(y[:120], X["x"][120:123].to_numpy()) == pytest.approx(forecast.iloc[-1])
-    alone = make(past_covariates=["footfall"]).fit(y[:120], X[["footfall"]][:120])
+    alone = make(past_covariates=["footfall"]).fit(y[:120], X[["footfall"]][:120], fh=[1])
     with pytest.raises(ValueError, match=r"past_covariates names \['rain'\]"):
         make(past_covariates=["rain"]).fit(y, X)
     assert error(alone.predict([1]), y[120]) < 1

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from sktime_snp._core.forecast.covariates.fit import fit_covariates, for_series
+from sktime_snp._core.forecast.covariates.stage import Covariates
 from sktime_snp._core.forecast.experts.blend import Expert
 from sktime_snp._core.forecast.experts.selection import Selection, default_window, held_out_sizes
 from sktime_snp._core.forecast.format_1.forecaster import Format1Forecaster
@@ -147,11 +148,8 @@ class ForecastModel(Model):
             else None
         )
         adapted, covariates = fit_covariates(base, panel, horizon, rng, train)
-        if covariates:  # what looked like a season may have been a covariate's effect
-            found = self._find_periods(covariates.adjusted(panel).series, periods)
-            if (found != base.periods).any(-1).mean() > 0.25:
-                base = replace(base, periods=found)
-                adapted, covariates = fit_covariates(base, panel, horizon, rng, train)
+        if revised := self._with_revised_periods(base, covariates, panel, periods):
+            adapted, covariates = fit_covariates(revised, panel, horizon, rng, train)
         window_length = self.window_length or default_window(lengths)
         forecaster = Forecaster(
             adapted,
@@ -213,11 +211,34 @@ class ForecastModel(Model):
             leap_day=_leap_day(forecaster.calendar_periods),
         )
         covariates = for_series(forecaster.covariates, base, panel, n_kept, forecaster.horizon)
+        calendar = forecaster.calendar_periods
+        if not n_kept and (
+            revised := self._with_revised_periods(base, covariates, panel, calendar)
+        ):
+            base, covariates = (
+                revised,
+                for_series(forecaster.covariates, revised, panel, 0, forecaster.horizon),
+            )
         forecaster = replace(forecaster, base=base, covariates=covariates)
         blend = forecaster.blend and forecaster.blend.with_series(
             panel, n_kept, forecaster.predictor, self.n_jobs
         )
         return replace(forecaster, blend=blend)
+
+    def _with_revised_periods(
+        self,
+        base: SmoothingForecaster,
+        covariates: Covariates | None,
+        panel: Panel,
+        calendar: tuple[int, int] | None,
+    ) -> SmoothingForecaster | None:
+        """Return the base with other periods, if the covariates' effects hid or faked a season."""
+        if covariates is None:
+            return None
+        found = self._find_periods(covariates.adjusted(panel).series, calendar)
+        return (
+            replace(base, periods=found) if (found != base.periods).any(-1).mean() > 0.25 else None
+        )
 
     def _keep(self, forecaster: AnyForecaster) -> None:
         """Set the fitted attributes. A subclass adds those of its nonlinear expert."""
