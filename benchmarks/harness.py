@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 RESULTS = Path(__file__).parent / "results"
+MANUAL = Path(__file__).parent.parent / "docs"
 #: Accuracies do not depend on it, so they may be measured under a lower limit.
 THREADS = min(int(os.environ.get("OMP_NUM_THREADS", 2)), 2)
 
@@ -57,7 +58,7 @@ def record(args, table, row, values):
 
 
 def write_table(args, table, frame, digits=4):
-    """Write `frame`, index first, as ``table.md``, which the manual includes."""
+    """Write `frame`, index first, into the manual; with another ``--out``, as ``table.md`` there."""
 
     def cell(value):
         if pd.isna(value):
@@ -69,6 +70,13 @@ def write_table(args, table, frame, digits=4):
     lines = [[frame.index.name or "", *frame.columns], ["---"] * (frame.shape[1] + 1)]
     lines += [list(row) for row in frame.itertuples()]
     text = "".join(f"| {' | '.join(map(cell, line))} |\n" for line in lines)
-    args.out.mkdir(parents=True, exist_ok=True)
-    (args.out / f"{table}.md").write_text(text, encoding="utf-8")
+    if args.out != RESULTS:
+        args.out.mkdir(parents=True, exist_ok=True)
+        (args.out / f"{table}.md").write_text(text, encoding="utf-8")
+        return text
+    start, end = f"<!-- table {table} -->\n\n", "\n<!-- end of table -->"
+    for page in MANUAL.glob("*.md"):
+        before, found, rest = page.read_text("utf-8").partition(start)
+        if found:
+            page.write_text(before + start + text + rest[rest.index(end) :], "utf-8")
     return text
