@@ -75,6 +75,15 @@ def test_backtests(client, name):
     assert tasks_done(client).sum() > before
 
 
+def test_a_large_panel_is_forecast_on_the_cluster(client):
+    y = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 2000)).cumsum(0))
+    model = NSNPForecaster(adapt=False, n_jobs=-1).fit(y, fh=range(1, 13))
+    expected, before = model.predict(), tasks_done(client).sum()
+    with parallel_config(backend="dask"):
+        pd.testing.assert_frame_equal(model.predict(), expected)
+    assert tasks_done(client).sum() >= before + 3
+
+
 def test_the_result_survives_losing_a_worker_midway(client, monkeypatch):
     monkeypatch.setattr(features, "CHUNK_FEATURES", 1)
     X, y = waves(1200)
@@ -96,12 +105,3 @@ def test_the_result_survives_losing_a_worker_midway(client, monkeypatch):
     stopper.join()
     assert done_at_stop[0] < 2 * 1200 / 8
     np.testing.assert_array_equal(actual, expected)
-
-
-def test_a_large_panel_is_forecast_on_the_cluster(client):
-    y = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 2000)).cumsum(0))
-    model = NSNPForecaster(adapt=False, n_jobs=-1).fit(y, fh=range(1, 13))
-    expected, before = model.predict(), tasks_done(client).sum()
-    with parallel_config(backend="dask"):
-        pd.testing.assert_frame_equal(model.predict(), expected)
-    assert tasks_done(client).sum() >= before + 3

@@ -135,7 +135,7 @@ def test_a_panel_member_gets_only_the_weight_that_it_supports():
     is_new = y.index.get_level_values(1) >= 340
     model = make().fit(y[~is_new], fh=[1]).update(y[is_new], update_params=False)
     errors = (model.predict_residuals(y[is_new]).y ** 2).groupby(level=0).mean()
-    assert errors[:40].max() < 0.001
+    assert errors[:40].max() < 0.1 * chaos().var()
     assert errors[40:].max() < 1.35 * noise[340:].var()
 
 

@@ -201,17 +201,13 @@ class ForecastModel(Model):
 
     def _with_series(self, forecaster: Forecaster, panel: Panel, n_kept: int) -> Forecaster:
         """Measure the panel's series after the first `n_kept`, and keep all that was trained."""
-        periods = [
-            forecaster.base.periods[:n_kept],
-            self._find_periods(panel.series[n_kept:], forecaster.calendar_periods),
-        ]
-        base = replace(
-            forecaster.base,
-            periods=np.concatenate(periods),
-            leap_day=_leap_day(forecaster.calendar_periods),
-        )
-        covariates = for_series(forecaster.covariates, base, panel, n_kept, forecaster.horizon)
         calendar = forecaster.calendar_periods
+        found = self._find_periods(panel.series[n_kept:], calendar)
+        if calendar is None:  # a series too short to show a season takes that of the others
+            found[panel.lengths[n_kept:] < 3 * forecaster.periods[0]] = as_pair(forecaster.periods)
+        periods = np.concatenate([forecaster.base.periods[:n_kept], found])
+        base = replace(forecaster.base, periods=periods, leap_day=_leap_day(calendar))
+        covariates = for_series(forecaster.covariates, base, panel, n_kept, forecaster.horizon)
         if not n_kept and (
             revised := self._with_revised_periods(base, covariates, panel, calendar)
         ):
