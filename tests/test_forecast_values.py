@@ -177,8 +177,8 @@ def test_an_update_adapts_again_once_the_data_has_grown():
     y = pd.Series(np.append(noise(20), np.resize([1.0, 5, 2, 8, 3], 300)))
     model = make().fit(y[:20], fh=steps(5))
     kept = model.forecaster_
-    assert model.update(y[20:22]).forecaster_ is kept
-    assert model.update(y[22:100], update_params=False).forecaster_ is kept
+    assert model.update(y[20:21]).forecaster_ is kept
+    assert model.update(y[21:100], update_params=False).forecaster_ is kept
     assert model.update(y[100:]).sp_ == 5
     assert error(model.predict(), [1, 5, 2, 8, 3]) < 0.2
 

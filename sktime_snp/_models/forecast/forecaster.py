@@ -28,7 +28,7 @@ AnyForecaster = Forecaster | Format1Forecaster
 
 DEFAULT_HORIZON = 24
 #: An update adapts again once the data has grown by this factor.
-GROWTH = 1.2
+GROWTH = 1.1
 _PERIOD = rules.whole(1, 100_000)
 _PERIODS = rules.Rule(
     "a pair of them",
