@@ -13,7 +13,8 @@ def draw(points, title):
     for label, point in points.items():
         colour = "crimson" if "SNP" in label else "dimgray"
         ax.scatter(*point, color=colour, s=60)
-        ax.annotate(label, point, (0, 8), textcoords="offset points", ha="center", color=colour)
+        shift = 0, -16 if "features" in label else 8  # clear of the point beside it
+        ax.annotate(label, point, shift, textcoords="offset points", ha="center", color=colour)
     ax.set_xscale("log")
     ax.set_title(title, fontsize="medium")
     ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
