@@ -58,7 +58,7 @@ def record(args, table, row, values):
 
 
 def write_table(args, table, frame, digits=4):
-    """Write `frame`, index first, into the manual; with another ``--out``, as ``table.md`` there."""
+    """Write `frame`, index first, into the manual, or as ``table.md`` in another ``--out``."""
 
     def cell(value):
         if pd.isna(value):

@@ -129,14 +129,16 @@ def test_one_column_informs_another_among_any_number(n_columns):
 
 
 def test_a_panel_member_gets_only_the_weight_that_it_supports():
-    noise = pd.Series(np.random.default_rng(0).uniform(0.1, 0.97, 400))
+    noise = {40 + i: pd.Series(np.random.default_rng(i).uniform(0.1, 0.97, 400)) for i in range(4)}
     members = {i: chaos(400 + i)[i:].reset_index(drop=True) for i in range(40)}
-    y = pd.concat(members | dict.fromkeys(range(40, 44), noise)).to_frame("y")
+    y = pd.concat(members | noise).to_frame("y")
     is_new = y.index.get_level_values(1) >= 340
     model = make().fit(y[~is_new], fh=[1]).update(y[is_new], update_params=False)
     errors = (model.predict_residuals(y[is_new]).y ** 2).groupby(level=0).mean()
     assert errors[:40].max() < 0.1 * chaos().var()
-    assert errors[40:].max() < 1.35 * noise[340:].var()
+    weights = model.forecaster_.blend.experts[-1].own[0].ravel()
+    assert weights[:40].min() > 0.7
+    assert weights[40:].mean() < 0.3
 
 
 def test_a_random_walk_gets_nearly_its_last_value():

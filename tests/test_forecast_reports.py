@@ -99,6 +99,7 @@ def test_one_distribution(name):
     part = distribution.iloc[[4, 0], [1]]
     pd.testing.assert_frame_equal(part.mean(), distribution.mean().iloc[[4, 0], [1]], rtol=1e-5)
     np.testing.assert_allclose(distribution.cdf(part.ppf(0.25)), 0.25, atol=1e-4)
+    np.random.seed(0)  # noqa: NPY002 (sktime samples from the global state)
     samples = part.sample(400).to_numpy().reshape(400, 2)
     assert (np.abs(samples.mean(0) - part.mean()["b"]) < 0.4 * part.var()["b"] ** 0.5).all()
     np.testing.assert_allclose(

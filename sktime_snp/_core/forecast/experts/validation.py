@@ -98,7 +98,7 @@ class Validation:
         weights = np.repeat(common[0], len(series), axis=0)
         if not is_fixed:
             gain, size = self._sums(*self._standardised(forecasts), place, len(series))
-            weights = _departed(gain, size, weights, 3.0)
+            weights = _departed(gain, size, weights, 3.0, 0.5)
         self.mean = self.mean + weights[place] * np.nan_to_num(
             limited(forecasts - self.mean, LARGEST_MOVE * self.std)
         )
@@ -152,10 +152,14 @@ def _column_weights(gain: np.ndarray, size: np.ndarray) -> np.ndarray:
     return _departed(gain, size, by_step[:, None], 3.0) * size.any(0)
 
 
-def _departed(gain: np.ndarray, size: np.ndarray, weights: np.ndarray, z: float) -> np.ndarray:
-    """Move the weights on evidence of `z` standard errors upwards, or of 1.5 downwards."""
+def _departed(
+    gain: np.ndarray, size: np.ndarray, weights: np.ndarray, up: float, down: float = 1.5
+) -> np.ndarray:
+    """Move the weights on evidence of so many standard errors, upwards and downwards."""
     excess = gain - weights * size
-    return np.clip(weights + _steady_ratio(excess, size, np.where(excess.sum(0) > 0, z, 1.5)), 0, 1)
+    return np.clip(
+        weights + _steady_ratio(excess, size, np.where(excess.sum(0) > 0, up, down)), 0, 1
+    )
 
 
 def _steady_ratio(gain: np.ndarray, size: np.ndarray, z: np.ndarray | float) -> np.ndarray:
