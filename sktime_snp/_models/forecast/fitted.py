@@ -41,7 +41,7 @@ class Forecaster:
 
     @property
     def periods(self) -> tuple[int, int]:
-        """The commonest short and long period. The short one is 1 if there is one season only."""
+        """The commonest short and long period. The long one is 1 if there is one season only."""
         pairs, counts = np.unique(self.base.periods.reshape(-1, 2) @ [2**32, 1], return_counts=True)
         short, long = divmod(int(pairs[counts.argmax()]), 2**32)
         return short, long if long > short else 1

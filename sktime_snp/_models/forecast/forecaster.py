@@ -157,8 +157,7 @@ class ForecastModel(Model):
             periods,
             float(GROWTH * lengths.sum()),
             window_length,
-            None,
-            covariates,
+            covariates=covariates,
         )
         if not (self.adapt and self._tries_experts(lengths)):
             return forecaster
@@ -229,7 +228,7 @@ class ForecastModel(Model):
         calendar: tuple[int, int] | None,
     ) -> SmoothingForecaster | None:
         """Return the base with other periods, if the covariates' effects hid or faked a season."""
-        if covariates is None:
+        if covariates is None or self.sp is not None:
             return None
         found = self._find_periods(covariates.adjusted(panel).series, calendar)
         return (

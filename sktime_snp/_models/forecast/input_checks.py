@@ -8,7 +8,6 @@ from sktime_snp._utils import rules
 
 SHORTEST_SERIES = 4
 MAX_STEPS = 10_000
-MAX_FEATURES = 256
 
 
 def check_steps(steps: int) -> None:

@@ -74,6 +74,8 @@ def try_reservoirs(selection: Selection, draw: Draw, n_units: int) -> None:
         models.append(model.fitted(sample, penalties[selection.nearest_probes()]))
         if rank + 1 >= FULL_SIZE_COLUMNS:
             settings = [settings[best]]
+    if not models:
+        return
     # At step h there are about n / h independent errors, so the log gain must exceed 4 h / n.
     n_held_out = len(selection.all_valid) / n_columns
     least = np.maximum(1 - np.exp(-MIN_EVIDENCE * (steps + 1) / n_held_out), PILOT_GAIN / 2)

@@ -68,7 +68,7 @@ class Validation:
     def gains(self, forecasts: np.ndarray) -> np.ndarray:
         """The fraction of the squared error that an expert would save, (steps, columns)."""
         errors, differences = self._standardised(forecasts)
-        weights = _column_weights(*self._sums(errors, differences, np.zeros(len(errors), int), 1))
+        weights = self._column_weights(errors, differences)
         return 1 - (((errors - weights * differences) ** 2).sum(0) + 1e-12) / (
             (errors**2).sum(0) + 1e-12
         )
@@ -76,7 +76,7 @@ class Validation:
     def common(self, forecasts: np.ndarray, weight: float | None = None) -> np.ndarray:
         """Return what an expert earns over all series, or what goes with a given `weight`."""
         errors, differences = self._standardised(forecasts)
-        weights = _column_weights(*self._sums(errors, differences, np.zeros(len(errors), int), 1))
+        weights = self._column_weights(errors, differences)
         weights = weights if weight is None else np.full_like(weights, weight)
         stretch = np.ones_like(weights)
         if len(errors) >= N_BLOCKS:
@@ -116,6 +116,14 @@ class Validation:
         unit = np.where(is_known, unit, 1.0)
         return np.where(is_known, errors / unit, 0.0), np.where(is_known, differences / unit, 0.0)
 
+    def _column_weights(self, errors: np.ndarray, differences: np.ndarray) -> np.ndarray:
+        """One weight for all series, from which steps and columns depart: (steps, columns)."""
+        gain, size = self._sums(errors, differences, np.zeros(len(errors), int), 1)
+        gain, size = gain[:, 0], size[:, 0]
+        weight = np.clip(_steady_ratio(gain.sum((1, 2)), size.sum((1, 2)), 1.0), 0, 1)
+        by_step = _departed(gain.sum(2), size.sum(2), weight, 2.0)
+        return _departed(gain, size, by_step[:, None], 3.0) * size.any(0)
+
     def _sums(
         self, errors: np.ndarray, differences: np.ndarray, group: np.ndarray, n_groups: int
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -142,14 +150,6 @@ def across_steps(values: np.ndarray, probes: np.ndarray, steps: np.ndarray) -> n
         np.take_along_axis(values, end(place).astype(int), 1) for end in (np.floor, np.ceil)
     )
     return low + place % 1 * (high - low)
-
-
-def _column_weights(gain: np.ndarray, size: np.ndarray) -> np.ndarray:
-    """From (blocks, 1, steps, columns): one weight for all, from which steps and columns depart."""
-    gain, size = gain[:, 0], size[:, 0]
-    weight = np.clip(_steady_ratio(gain.sum((1, 2)), size.sum((1, 2)), 1.0), 0, 1)
-    by_step = _departed(gain.sum(2), size.sum(2), weight, 2.0)
-    return _departed(gain, size, by_step[:, None], 3.0) * size.any(0)
 
 
 def _departed(
