@@ -18,6 +18,7 @@ from sktime_snp._core.collection.cases import Cases, Packed
 from sktime_snp._core.collection.scaling import Scaler
 from sktime_snp._core.multisnp import kernel as layout
 from sktime_snp._core.multisnp.bank import Bank
+from sktime_snp._core.multisnp.format_1 import Format1Bank
 from sktime_snp._core.nsnp import batched
 from sktime_snp._core.nsnp.model_space import TransitionModel
 from sktime_snp.classification import RCRMSSNPClassifier, RCSNPClassifier
@@ -123,19 +124,40 @@ def reservoir_weights(bank, group, lane):
 
 
 def naive_statistics(u, first, second):
+    """Both formats' statistics, by name. `second` holds places, or format 1's other thresholds."""
+    position, above = (np.arange(len(u))[:, None] + 0.5) / len(u), u - first
     fires = u >= first
     bursts = [max(map(len, "".join(" x"[int(f)] for f in row).split(" "))) for row in fires.T]
     count = np.maximum(fires.sum(0), 1)
-    return [
-        np.sqrt(((u == u.max(1, keepdims=True)) * np.maximum(u, 0)).mean(0)),
-        np.sqrt((u == u.min(1, keepdims=True)).mean(0)),
-        fires.mean(0),
-        (u >= second).mean(0),
-        (fires * (u - first)).sum(0) / count,
-        np.arange(len(u)) @ fires / len(u) / count,
-        np.array(bursts) / len(u),
-        u.max(0),
-    ]
+    return {
+        "excess": (fires * above).sum(0) / count,
+        "timing": np.arange(len(u)) @ fires / len(u) / count,
+        "burst": np.array(bursts) / len(u),
+        "variation": np.abs(np.diff(u, axis=0)).sum(0) / len(u),
+        "peak": u.max(0),
+        "local_peak": (u - (3.5 * (position - second)) ** 2).max(0),
+        "coincidence": first + np.minimum(above, np.roll(above, -1, axis=1)).max(0),
+        "trough": u.min(0),
+        "lead": np.sqrt(((u == u.max(1, keepdims=True)) * np.maximum(u, 0)).mean(0)),
+        "trail": np.sqrt((u == u.min(1, keepdims=True)).mean(0)),
+        "rate": fires.mean(0),
+        "second_rate": (u >= second).mean(0),
+    }
+
+
+def assert_statistics(bank, series, states, group, lane):
+    naive = naive_statistics(
+        states, *bank.recurrent[group, layout.THRESHOLDS : layout.W, lane].reshape(2, 8)
+    )
+    features = bank(series).reshape(len(series), -1, 8, 8, 16)[-1, group, :, :, lane]
+    np.testing.assert_allclose(features, [naive[name] for name in bank.statistics], atol=1e-4)
+
+
+@given(st.integers(1, 150), st.integers(0, 11), st.integers(0, 15))
+def test_a_format_1_bank_keeps_its_statistics(length, group, lane):
+    bank, series = Format1Bank(**vars(make_bank(12))), pack([5, length])
+    states = bank.states(bank.inputs(series, group)[:, 5:].copy(), group)[:, :, lane]
+    assert_statistics(bank, series, states, group, lane)
 
 
 @given(st.integers(1, 150), st.integers(0, 11), st.integers(0, 15), st.sampled_from([8, 60, 400]))
@@ -160,10 +182,7 @@ def test_the_bank_follows_its_equations(length, group, lane, fitted_length):
         u[t] = w["alpha"] * before + w["W"] @ np.tanh(z)
     states = bank.states(bank.inputs(series, group), group)[:, :, lane]
     np.testing.assert_allclose(states, u[::stride], atol=1e-4)
-
-    thresholds = bank.recurrent[group, layout.THRESHOLDS : layout.W, lane].reshape(2, 8)
-    features = bank(series).reshape(12, 8, 8, 16)[group, :, :, lane]
-    np.testing.assert_allclose(features, naive_statistics(states, *thresholds), atol=1e-4)
+    assert_statistics(bank, series, states, group, lane)
 
 
 @pytest.mark.parametrize("lane", [0, 9])

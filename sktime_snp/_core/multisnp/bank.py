@@ -15,6 +15,7 @@ from sktime_snp._core.multisnp.kernel import (
     BLOCK,
     GROUP_FEATURES,
     N_STATISTICS,
+    PLACES,
     STATISTICS,
     THRESHOLDS,
     TOTALS,
@@ -25,7 +26,7 @@ from sktime_snp._core.multisnp.kernel import (
     sweep,
 )
 from sktime_snp._utils import rules
-from sktime_snp._utils.saving import State, saved_as
+from sktime_snp._utils.saving import saved_as
 from sktime_snp._utils.simd import LANES, aligned_zeros
 
 FEATURE_COUNT = rules.whole(1, 2**20)
@@ -51,7 +52,7 @@ CHUNK_STEPS = 2**17
 STD_FLOOR = 0.3
 
 
-@saved_as("bank")
+@saved_as("delay-bank")
 @dataclass(frozen=True, eq=False)
 class Bank:
     """Groups of 16 reservoirs. Those of a group share a delay, a direction and input filters."""
@@ -71,11 +72,7 @@ class Bank:
 
     size_parameter: ClassVar[str] = "n_features"
     uses_fisher_weights: ClassVar[bool] = True
-
-    @classmethod
-    def _migrate(cls, state: State, version: int) -> State:
-        state["filter_bounds"], state["filters"] = state.pop("view_bounds"), state.pop("recipes")
-        return state | {"strides": np.ones_like(state["delays"])}
+    statistics: ClassVar[tuple[str, ...]] = STATISTICS
 
     @classmethod
     def fit(cls, cases: Cases, scaler: Scaler, n_features: int, rng: np.random.Generator) -> "Bank":
@@ -123,15 +120,15 @@ class Bank:
                 stretches.append(inputs.take(firsts + np.arange(STRETCH_STEPS), 1, mode="wrap"))
             size = _typical_size(np.concatenate(powers))
             self.levels[:, column] = GAIN_FLOOR * size if column == FLOOR else 1 / size
-        shape = len(groups), 2, UNITS * LANES
-        picks = rng.integers(STRETCHES * STRETCH_STEPS, size=shape) * shape[2] + np.arange(shape[2])
+        shape = len(groups), UNITS * LANES
+        picks = rng.integers(STRETCHES * STRETCH_STEPS, size=shape) * shape[1] + np.arange(shape[1])
         # Never exactly on a state that a flat stretch repeats, where rounding would decide.
         thresholds = 1e-4 * rng.standard_normal(shape, np.float32)
         for group, inputs in enumerate(stretches):
             gains = self.levels[self._filters_of(group), GAIN, None]
             states = self.states(inputs.reshape(len(inputs), -1) * gains, group)
             thresholds[group] += states.take(picks[group])
-        self.recurrent[:, THRESHOLDS:W] = thresholds.reshape(len(groups), -1, LANES)
+        self.recurrent[:, THRESHOLDS:PLACES] = thresholds.reshape(len(groups), -1, LANES)
 
     def inputs(self, series: Packed, group: int) -> np.ndarray:
         """The inputs (filter, step) of `group` from scaled cases, in its direction of time."""
@@ -151,13 +148,14 @@ class Bank:
         return ring[: length * UNITS].reshape(length, UNITS, LANES)
 
     def feature_names(self, channels: list[str]) -> list[str]:
-        """Such as "x+y__delay4_backward_group7_rate_neuron35"."""
+        """Such as "x+y__delay4_backward_group7_peak_neuron35"."""
         names = []
         for group, delay in enumerate(self.delays):
             taken = np.unique(self.filters[self._filters_of(group), CHANNEL])
             direction = "backward" if self.backwards[group] else "forward"
             stem = f"{'+'.join(channels[c] for c in taken)}__delay{delay}_{direction}_group{group}"
-            names += [f"{stem}_{s}_neuron{i}" for s in STATISTICS for i in range(UNITS * LANES)]
+            neurons = range(UNITS * LANES)
+            names += [f"{stem}_{name}_neuron{i}" for name in self.statistics for i in neurons]
         return names
 
     @property
@@ -181,7 +179,7 @@ class Bank:
         bank = tuple(np.require(getattr(self, f.name), None, ["C", "W"]) for f in fields(self))
         n_inputs = np.diff(self.filter_bounds).max()
         slots = min((self.delays // self.strides).max(), longest) + 2 * BLOCK
-        vectors = slots * UNITS, WIN + n_inputs * UNITS, UNITS, 2 * BLOCK, UNITS * TOTALS
+        vectors = slots * UNITS, WIN + n_inputs * UNITS, UNITS, UNITS * TOTALS
         inputs = np.empty((n_inputs, series.bounds[-1]), np.float32)
         work = *_filter_space(longest), inputs, *map(aligned_zeros, vectors)
         step = max(1, CALL_STEPS // series.values.shape[1])
@@ -248,6 +246,7 @@ def _draw_recurrent(n_groups: int, rng: np.random.Generator) -> np.ndarray:
     orthogonal *= rng.choice([-1, 1], (n_groups, LANES, 1, UNITS))
     recurrent[:, W:] = orthogonal.transpose(0, 3, 2, 1).reshape(n_groups, -1, LANES)
     recurrent[:, BIAS:THRESHOLDS] = rng.normal(0, 0.3, (n_groups, UNITS, LANES))
+    recurrent[:, PLACES:W] = rng.random((n_groups, UNITS, LANES))
     recurrent[:, ALPHA] = rng.uniform(0, 0.5, (n_groups, LANES))
     recurrent[:, BETA] = rng.uniform(0.7, 1, (n_groups, LANES)) * (1 - recurrent[:, ALPHA])
     return recurrent

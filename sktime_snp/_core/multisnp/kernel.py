@@ -24,20 +24,27 @@ UNITS = 8
 #: Neurons summed at once. All eight would overflow AVX2's registers.
 BAND = 4
 #: In the order of the features. docs/equations.md defines them.
-STATISTICS = ("lead", "trail", "rate", "second_rate", "excess", "timing", "burst", "peak")
+STATISTICS = (
+    *("excess", "timing", "burst", "variation"),
+    *("peak", "local_peak", "coincidence", "trough"),
+)
 N_STATISTICS = len(STATISTICS)
 GROUP_FEATURES = N_STATISTICS * UNITS * LANES
 
 #: Where each of a group's parameters starts, counted in vectors. `Win` has a row for each input.
 ALPHA, BETA, BIAS = 0, 1, 2
 THRESHOLDS = BIAS + UNITS
-W = THRESHOLDS + 2 * UNITS
+PLACES = THRESHOLDS + UNITS
+W = PLACES + UNITS
 WIN = W + UNITS * UNITS
 
 #: Steps between poolings, so that the states are still in the first-level cache.
 BLOCK = 32
-#: Running totals of a neuron: one for each statistic, and the length of its current burst.
-TOTALS = N_STATISTICS + 1
+#: A neuron's running totals: its statistics, its spikes, its current burst and its last state.
+EXCESS, TIMING, BURST, VARIATION, PEAK, LOCAL_PEAK, COINCIDENCE, TROUGH = range(N_STATISTICS)
+COUNT, RUN, PREVIOUS, TOTALS = range(N_STATISTICS, N_STATISTICS + 4)
+#: ``local_peak = max(u(t) - (LOCALITY * (t / length - place))**2)``
+LOCALITY = 3.5
 
 
 @inner_kernel
@@ -86,60 +93,67 @@ def sweep(
 
 
 @inner_kernel
-def _pool(
-    states: np.ndarray, start: int, weights: np.ndarray, extremes: np.ndarray, totals: np.ndarray
-) -> None:
-    steps, zero, one = len(states) // UNITS, broadcast(0), broadcast(1)
-    for t in range(steps):
-        high = low = load(states, t * UNITS)
-        for i in range(1, UNITS):
-            u = load(states, t * UNITS + i)
-            high, low = maximum(high, u), minimum(low, u)
-        store(extremes, 2 * t, high)
-        store(extremes, 2 * t + 1, low)
-    # Three passes for each neuron, so that a pass's sums fit in AVX2's registers.
+def _begin(first_states: np.ndarray, totals: np.ndarray) -> None:
     for i in range(UNITS):
-        first, second = load(weights, THRESHOLDS + i), load(weights, THRESHOLDS + UNITS + i)
+        for k in range(TOTALS):
+            start = np.inf if k == TROUGH else -np.inf if PEAK <= k <= COINCIDENCE else 0.0
+            store(totals, i * TOTALS + k, broadcast(start))
+        store(totals, i * TOTALS + PREVIOUS, load(first_states, i))
+
+
+@inner_kernel
+def _pool(
+    states: np.ndarray, start: int, length: int, weights: np.ndarray, totals: np.ndarray
+) -> None:
+    """Add a block of `states`, which begins at step `start` of `length`, to the `totals`."""
+    steps, zero, one = len(states) // UNITS, broadcast(0), broadcast(1)
+    pace = broadcast(LOCALITY / length)
+    for i in range(UNITS):
+        row, partner = i * TOTALS, (i + 1) % UNITS
+        threshold = load(weights, THRESHOLDS + i)
+        shift = threshold - load(weights, THRESHOLDS + partner)
+        away = broadcast(start + 0.5) * pace - broadcast(LOCALITY) * load(weights, PLACES + i)
         # Sums restart in each block, which keeps float32 accurate on long series.
-        lead = trail = count = second_count = excess = counts = zero
-        row = i * TOTALS
-        burst, peak, run = load(totals, row + 6), load(totals, row + 7), load(totals, row + 8)
+        count = counts = excess = variation = zero
+        burst, run = load(totals, row + BURST), load(totals, row + RUN)
+        peak, trough = load(totals, row + PEAK), load(totals, row + TROUGH)
+        local, both = load(totals, row + LOCAL_PEAK), load(totals, row + COINCIDENCE)
+        previous = load(totals, row + PREVIOUS)
         for t in range(steps):
             u = load(states, t * UNITS + i)
-            lead = lead + where_at_least(u, load(extremes, 2 * t), maximum(u, zero), zero)
-            trail = trail + where_at_least(load(extremes, 2 * t + 1), u, one, zero)
-        for t in range(steps):
-            u = load(states, t * UNITS + i)
-            second_count = second_count + where_at_least(u, second, one, zero)
-            excess, peak = excess + maximum(u, first), maximum(peak, u)
-        for t in range(steps):
-            u = load(states, t * UNITS + i)
-            count = count + where_at_least(u, first, one, zero)
-            run = where_at_least(u, first, run + one, zero)
+            count = count + where_at_least(u, threshold, one, zero)
+            run = where_at_least(u, threshold, run + one, zero)
             counts, burst = counts + count, maximum(burst, run)
-        excess = where_at_least(count, one, excess - broadcast(steps) * first, zero)
+            excess = excess + maximum(u, threshold)
+            variation, previous = variation + maximum(u - previous, previous - u), u
+            peak, trough = maximum(peak, u), minimum(trough, u)
+            local, away = maximum(local, u - away * away), away + pace
+            both = maximum(both, minimum(u, load(states, t * UNITS + partner) + shift))
+        excess = where_at_least(count, one, excess - broadcast(steps) * threshold, zero)
         # A spike at step t is in `counts` steps - t times.
-        sums = (lead, trail, count, second_count, excess, count * broadcast(start + steps) - counts)
-        for k in range(6):
-            store(totals, row + k, load(totals, row + k) + sums[k])
-        store(totals, row + 6, burst)
-        store(totals, row + 7, peak)
-        store(totals, row + 8, run)
+        times = count * broadcast(start + steps) - counts
+        for k, added in ((EXCESS, excess), (TIMING, times), (VARIATION, variation), (COUNT, count)):
+            store(totals, row + k, load(totals, row + k) + added)
+        for k, value in (
+            (BURST, burst),
+            (RUN, run),
+            (PEAK, peak),
+            (TROUGH, trough),
+            (LOCAL_PEAK, local),
+            (COINCIDENCE, both),
+            (PREVIOUS, previous),
+        ):
+            store(totals, row + k, value)
 
 
 @inner_kernel
 def _finish(totals: np.ndarray, length: int, out: np.ndarray) -> None:
-    step = broadcast(1 / length)
+    step, one = broadcast(1 / length), broadcast(1)
     for i in range(UNITS):
-        row = i * TOTALS
-        fired = maximum(load(totals, row + 2), broadcast(1))
-        for k in (0, 1, 2, 3, 6):
-            store(out, k * UNITS + i, load(totals, row + k) * step)
-        store(out, 4 * UNITS + i, load(totals, row + 4) / fired)
-        store(out, 5 * UNITS + i, load(totals, row + 5) * step / fired)
-        store(out, 7 * UNITS + i, load(totals, row + 7))
-    for j in range(2 * UNITS * LANES):
-        out[j] = np.sqrt(out[j])
+        spike = one / maximum(load(totals, i * TOTALS + COUNT), one)
+        scales = (spike, spike * step, step, step, one, one, one, one)
+        for k in range(N_STATISTICS):
+            store(out, k * UNITS + i, load(totals, i * TOTALS + k) * scales[k])
 
 
 @bare_kernel
@@ -153,7 +167,7 @@ def encode(
 ) -> None:
     """Fill ``out[case, group]`` with spike statistics, for the groups in the pair `groups`."""
     delays, strides, backwards, filter_bounds, filters, levels, recurrent, Win = bank
-    spare, sums, all_inputs, ring, weights, spikes, extremes, totals = work
+    spare, sums, all_inputs, ring, weights, spikes, totals = work
     for group in range(groups[0], groups[1]):
         first, last, stride = filter_bounds[group], filter_bounds[group + 1], strides[group]
         for row in range(WIN):
@@ -179,12 +193,12 @@ def encode(
             slots = -(-delay // BLOCK) * BLOCK + BLOCK
             for row in range((slots - delay) * UNITS, slots * UNITS):
                 store(ring, row, broadcast(0))
-            for row in range(len(totals)):
-                store(totals, row, broadcast(-np.inf if row % TOTALS == 7 else 0))
             for start in range(0, length, BLOCK):
                 stop, slot = min(start + BLOCK, length), start % slots
                 sweep(inputs, offset, start, stop, delay, weights, ring[: slots * UNITS], spikes)
                 block = ring[slot * UNITS : (slot + stop - start) * UNITS]
-                _pool(block, start, weights, extremes, totals)
+                if start == 0:
+                    _begin(block, totals)
+                _pool(block, start, length, weights, totals)
             _finish(totals, length, out[case, group])
             offset += length
