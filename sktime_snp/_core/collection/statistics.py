@@ -63,7 +63,7 @@ class ChannelStatistics:
 
 def sample_size(cases: Cases) -> int:
     """How many cases are worth measuring: fewer if each has very many values."""
-    return int(np.clip(2**21 / (cases.n_channels * max(cases.lengths.mean(), 64)), 64, 400))
+    return int(np.clip(2**21 / (cases.n_channels * max(cases.lengths.mean(), 64)), 64, 1000))
 
 
 def compress(z: np.ndarray) -> np.ndarray:
