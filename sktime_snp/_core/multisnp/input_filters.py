@@ -24,12 +24,19 @@ def _moving_mean(sums: np.ndarray, width: int, stride: int, out: np.ndarray) -> 
     """The centred moving mean at every `stride`-th step, with the end values repeated outwards."""
     length, behind, weight = len(sums) - 1, width // 2, 1 / width
     first, last = sums[1], sums[length] - sums[length - 1]
-    for j in range(len(out)):
-        start = j * stride - behind
-        stop = start + width
-        low, high = start if start > 0 else 0, stop if stop < length else length
-        inside = sums[np.uintp(high)] - sums[np.uintp(low)]
-        out[j] = weight * (inside + (low - start) * first + (stop - high) * last)
+    ahead = width - behind
+    # Windows from `head` on start inside the series, and those before `tail` end inside it.
+    head = min(-(-behind // stride), len(out))
+    tail = min(max((length - ahead) // stride + 1, 0), len(out))
+    for j in range(min(head, tail)):
+        out[j] = weight * (sums[np.uintp(j * stride + ahead)] + (behind - j * stride) * first)
+    for j in range(head, tail):
+        t = j * stride
+        out[np.uintp(j)] = weight * (sums[np.uintp(t + ahead)] - sums[np.uintp(t - behind)])
+    for j in range(tail, len(out)):
+        t = j * stride
+        before = sums[np.uintp(t - behind)] if j >= head else (t - behind) * first
+        out[np.uintp(j)] = weight * (sums[length] + (t + ahead - length) * last - before)
 
 
 @inner_kernel

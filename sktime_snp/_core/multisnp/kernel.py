@@ -1,7 +1,7 @@
 """MultiSNP's kernel: 16 delayed reservoirs in each vector, and their spike statistics."""
 
 # simd.py: 8ed3ab3a4ab4
-# input_filters.py: 9dd7b18f1b23
+# input_filters.py: 9c31fa56b63c
 
 from typing import Any
 

@@ -19,6 +19,11 @@ class Priors:
     disputed: np.ndarray
     counts: np.ndarray
 
+    @property
+    def keeps_labels(self) -> bool:
+        """Whether every case's likeliest class stays the same."""
+        return not len(self.disputed) and not np.ptp(self.class_weights)
+
     def __call__(self, probabilities: np.ndarray, trust: np.ndarray, raw: Packed) -> np.ndarray:
         probabilities = self._shrink(probabilities, trust)
         if len(self.disputed):

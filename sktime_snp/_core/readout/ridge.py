@@ -6,6 +6,9 @@ every score that is used or returned comes from a model whose weights, if any, d
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from operator import call
+from typing import Any
 
 import numpy as np
 from sklearn.utils import gen_batches
@@ -13,7 +16,7 @@ from sklearn.utils import gen_batches
 from sktime_snp._core.readout.cholesky import LargeSolver
 from sktime_snp._core.readout.fisher import fisher_gains
 from sktime_snp._core.readout.problem import LinearMap, Problem, Rows, deal_folds
-from sktime_snp._utils.parallel import map_threads, own_threads
+from sktime_snp._utils.parallel import count_threads, map_threads, own_threads
 
 #: Candidate penalties, relative to the mean squared norm of the features.
 PENALTIES = np.logspace(-6, 2, 17)
@@ -51,12 +54,11 @@ def fit_readout(
     weights, and gives about so many rows outside the sample for a large problem to take them from.
     """
     if len(sample) == len(problem.weights):
+        if fisher_rows:
+            return _fit_small_weighted(problem, penalty)
         small = _SmallSolver(problem, slice(None))
         penalty, dual, scores = small.leave_out(penalty)
-        if fisher_rows is None:
-            return small.readout(penalty, dual), scores
-        small = _SmallSolver(problem, slice(None), fisher_gains(small.features, small.targets))
-        return small.readout(penalty, small.solve(penalty)), scores
+        return small.readout(penalty, dual), scores
     gains = np.ones(problem.n_features, np.float32)
     if fisher_rows and len(rows := fisher_rows(max(FISHER_VALUES // len(gains), SAMPLE_CASES))):
         gains = fisher_gains(problem.features(rows), problem.targets(rows))
@@ -71,6 +73,23 @@ def fit_readout(
     if penalty is None:
         penalty = large.refine(_SmallSolver(problem, sample, gains).leave_out(None)[0])
     return large.readout(penalty), large.left_out_scores(penalty, sample)
+
+
+def _fit_small_weighted(problem: Problem, penalty: float | None) -> tuple[LinearMap, np.ndarray]:
+    """Scoring needs no Fisher weights, and is mostly serial, so it runs beside the weighting."""
+    features, targets = problem.features(slice(None)), problem.targets(slice(None))
+    threads = count_threads(problem.n_jobs) if _is_worth_threads(features) else 1
+    half = replace(problem, features=features.__getitem__, n_jobs=max(threads // 2, 1))
+    jobs: list[Callable[[], Any]] = [
+        lambda: _SmallSolver(half, slice(None)).leave_out(penalty),
+        lambda: _SmallSolver(half, slice(None), fisher_gains(features, targets)),
+    ]
+    (best, _, scores), weighted = map_threads(call, jobs, threads)
+    return weighted.readout(best, weighted.solve(best)), scores
+
+
+def _is_worth_threads(features: np.ndarray) -> bool:
+    return len(features) * features.size > 2**25
 
 
 def blend_weight(targets: np.ndarray, scores: np.ndarray, others: np.ndarray) -> float:
@@ -121,8 +140,8 @@ class _SmallSolver:
         )
         gram = np.zeros((len(self._root), len(self._root)))
         starts = range(0, problem.n_features, GRAM_FEATURES)
-        is_worth_threads = gram.size * problem.n_features > 2**26
-        for part in map_threads(self._gram_part, starts, problem.n_jobs if is_worth_threads else 1):
+        n_jobs = problem.n_jobs if _is_worth_threads(self.features) else 1
+        for part in map_threads(self._gram_part, starts, n_jobs):
             gram += part
         self._scale = gram.diagonal().mean() or 1.0
         # A large constant feature acts as an intercept that is not penalised.

@@ -81,6 +81,8 @@ class Pipeline:
         is_weighted = isinstance(link, Softmax) and np.ptp(link.class_weights) > 0
         if isinstance(readout, UsersScores) and readout.classes is not None and not is_weighted:
             return replace(self, readout=readout.choices, link=None).predict(cases, n_jobs)
+        if self.priors and self.priors.keeps_labels:
+            return replace(self, novelty=None).predict(cases, n_jobs)
         return self.predict(cases, n_jobs)
 
     def assess(self, cases: Cases, n_jobs: int | None) -> np.ndarray:
