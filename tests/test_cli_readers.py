@@ -184,7 +184,7 @@ def test_rows_with_covariates_and_no_target_are_the_future(read):
             ["--date-format", "%d/%m/%Y %H:%M"],
             6,
         ),
-        ("d,y\n24-01-14,5\n24-01-13,6", "%y-%m-%d", ["--date-format", "%y-%m-%d"], 6),
+        ("d,y\n24-01-14,5\n24-01-13,6", "%y/%m/%d", ["--date-format", "%y-%m-%d"], 6),
         ("d,y\nJan-02,5\nJan-01,6", "line 2.*two", ["--date-format", "%b-%y"], 6),
         ("t;y\n1;1.234\n2;2.345", "line 2.*--decimal", ["--decimal", ","], 1234),
         ('t,y\n1,"1,234"\n2,5', "line 2.*--decimal", ["--decimal", ","], 1.234),
@@ -219,7 +219,7 @@ def test_an_ambiguous_file_needs_an_option(read, text, message, options, first):
         ("y\nabout 5\n1\n2\n", "line 2: 'about 5'"),
         ("name,y\na,about 5\nb,1\nc,2\nd,3\n", "line 2: 'about 5'"),
         ("Monat,y\nMärz 2024,1\nOkt 2023,2\nMai 2023,3", "line 2: 'März 2024'"),
-        ("y\n1\n\n3\n", "line 3 is empty"),
+        ("y\n1\n\n3\n", "line 3.*empty line"),
         ("y\n1,5\n2,5\n3,5\n", "header"),
     ],
 )

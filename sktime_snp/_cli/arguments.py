@@ -63,7 +63,7 @@ def _forecast(parser: argparse.ArgumentParser) -> None:
 def _fit(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("data", type=Path, help="a .ts file, a UCR .tsv file, or a CSV recording")
-    add("--output", **_FILE, required=True, help="save the model to this file")
+    add("--output", **_FILE, required=True, help="the model's file, such as model.pkl or model.zip")
     add("--regress", action="store_true", help="the first column of a .tsv file is a quantity")
     add("--label", metavar="NAME", help="a recording's column of labels (default: label)")
     add("--columns", **_NAMES, help="a recording's channels (default: all columns of numbers)")
@@ -74,9 +74,13 @@ def _fit(parser: argparse.ArgumentParser) -> None:
 
 def _predict(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("model", type=Path, help="a file from fit; it is a pickle, so use only one that you trust")
+    add(
+        "model", type=Path, help="a file from fit or Python; it can run code, so it must be trusted"
+    )
     add("data", type=Path, help="a file of the kind that the model was fitted on")
     add("--output", **_FILE, help="write the predictions to this CSV file (default: print them)")
+    add("--label", metavar="NAME", help="a recording's true labels, to score (default: label)")
+    add("--columns", **_NAMES, help="a recording's channels (default: those of the model)")
     _csv(parser, "recordings")
 
 

@@ -1,29 +1,28 @@
 """``sktime-snp fit``: train MultiSNP on labelled cases or recordings, and save it."""
 
 import argparse
-import pickle
 from typing import Any
 
+from sktime_snp._cli import models
 from sktime_snp._cli.console import say
 from sktime_snp._cli.files import draft_of
-from sktime_snp._cli.readers.cases import classes, labelled, read_cases, targets
+from sktime_snp._cli.readers.cases import classes, has_cases, labelled, read_cases, targets
 from sktime_snp._cli.readers.rows import find, read_rows, reading
 
 
 def run(args: argparse.Namespace) -> None:
-    has_cases = args.data.suffix.lower() in (".ts", ".tsv") and not args.label
+    fit = _fit_cases if has_cases(args.data) and not args.label else _fit_recordings
     with draft_of(args.output, args.data) as output:
-        saved, summary = _fit_cases(args) if has_cases else _fit_recordings(args)
+        model, summary = fit(args)
         assert output
-        output.write_bytes(pickle.dumps(saved))
-    model = saved["estimator"]
+        models.save(model, output)
     say(f"Fitted {type(model).__name__} on {summary}.")
     if hasattr(model, "classes_"):
         say(f"Classes: {', '.join(model.classes_)}.")
     say(f"Wrote the model to {args.output}.")
 
 
-def _fit_cases(args: argparse.Namespace) -> tuple[dict[str, Any], str]:
+def _fit_cases(args: argparse.Namespace) -> tuple[Any, str]:
     if args.columns or args.window or args.time or args.id:
         raise ValueError("--columns, --window, --time and --id are for a recording, with --label.")
     cases = read_cases(args.data, args)
@@ -35,16 +34,16 @@ def _fit_cases(args: argparse.Namespace) -> tuple[dict[str, Any], str]:
 
     kind = MultiSNPRegressor if is_regression else MultiSNPClassifier
     model = kind(n_jobs=-1, random_state=args.seed).fit(cases.X, y)
-    return {"estimator": model}, f"{len(y)} cases"
+    return model, f"{len(y)} cases"
 
 
-def _fit_recordings(args: argparse.Namespace) -> tuple[dict[str, Any], str]:
+def _fit_recordings(args: argparse.Namespace) -> tuple[Any, str]:
     if args.regress:
         raise ValueError("--regress is for .ts and .tsv files. A recording's labels are classes.")
     with reading(args.data):
         rows = read_rows(args.data, args, [args.label or "label", *(args.columns or ())])
         (label,) = find(rows.cells, [args.label or "label"])
-        X, y = rows.values(args.columns, [label]), rows.cells[label]
+        X, y = rows.values(args.columns or rows.numeric([label])), rows.cells[label]
         if label in X:
             raise ValueError(f"{label!r} cannot be both the label and a channel.")
         classes(y)
@@ -54,5 +53,5 @@ def _fit_recordings(args: argparse.Namespace) -> tuple[dict[str, Any], str]:
     labels = [part for _, part in y.where(y != "").groupby(rows.series)]
     window = "auto" if args.window is None else args.window
     model = MultiSNPSegmenter(window_length=window, n_jobs=-1, random_state=args.seed)
-    saved = {"estimator": model.fit(recordings, labels), "channels": list(X), "label": label}
-    return saved, f"{len(X)} steps in {len(recordings)} recordings of {', '.join(X)}"
+    model.fit(recordings, labels)
+    return model, f"{len(X)} steps in {len(recordings)} recordings of {', '.join(X)}"

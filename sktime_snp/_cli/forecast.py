@@ -81,6 +81,7 @@ def _backtest(model: Any, task: Task, coverage: float) -> pd.DataFrame | None:
 
 def _plot(model: Any, task: Task, coverage: float, path: Path) -> None:
     from matplotlib.figure import Figure
+    from matplotlib.font_manager import findfont, get_font
     from matplotlib.text import Text
 
     from sktime_snp.plotting import plot_forecast
@@ -94,5 +95,9 @@ def _plot(model: Any, task: Task, coverage: float, path: Path) -> None:
         options = {"series": key, "column": column, "coverage": coverage, "ax": ax}
         plot_forecast(model, task.y, X=task.X_future, **options)
     for text in figure.findobj(Text):
-        text.set_text("\n".join(map(printable, text.get_text().split("\n"))))
+        # A character that the font lacks would be an empty box, and so is spelled out.
+        font = get_font(findfont(text.get_fontproperties()))
+        lines = "\n".join(map(printable, text.get_text().split("\n")))
+        lacking = {c for c in lines if not (c.isascii() or font.get_char_index(ord(c)))}
+        text.set_text(lines.translate({ord(c): ascii(c)[1:-1] for c in lacking}))
     figure.savefig(path, format=path.suffix[1:] or "png")

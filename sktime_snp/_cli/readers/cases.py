@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sktime_snp._cli.readers.cells import is_number, read_numbers, refuse
+from sktime_snp._cli.readers.cells import NUMBER, read_numbers, refuse
 from sktime_snp._cli.readers.rows import note_lookalikes, reading
 from sktime_snp._cli.readers.table import SUMMARY, padded, read_text, split_lines
 
@@ -20,6 +20,10 @@ class Cases(NamedTuple):
     X: Any
     labels: pd.Series  # text by line number, blank where a case has none
     has_targets: bool  # whether the file says that its labels are quantities
+
+
+def has_cases(path: Path) -> bool:
+    return path.suffix.lower() in (".ts", ".tsv")
 
 
 def read_cases(path: Path, args: argparse.Namespace) -> Cases:
@@ -58,7 +62,7 @@ def _read_tsv(path: Path, args: argparse.Namespace) -> Cases:
     labels = table.pop("label")
     advice = "Remove any title, header or total."
     refuse(labels, table.eq("").all(axis=1), f"has no values. {advice}")
-    is_word = labels.map(lambda label: label != "" and not is_number(label))
+    is_word = labels.map(lambda label: label != "" and not NUMBER.fullmatch(label))
     is_odd = labels.str.match(SUMMARY) | (is_word & (is_word.sum() == 1 < len(labels) - 1))
     refuse(labels, is_odd & ~labels.duplicated(keep=False), f"is unlike the others. {advice}")
     return Cases(read_numbers(table, args.decimal or ".").to_numpy()[:, None], labels, False)

@@ -1,98 +1,77 @@
 """Which columns of a table hold the time and the series' names, where no option says."""
 
-import argparse
 import re
 
-import numpy as np
 import pandas as pd
 
-from sktime_snp._cli.readers.cells import is_number, mostly
-from sktime_snp._cli.readers.times import DATE_LIKE, TIME_NAME
+from sktime_snp._cli.readers.cells import NUMBER, TIME, mostly
 
-ID_NAME = re.compile(r"(.*[ _])?id|series|run|recording|subject", re.IGNORECASE)
+TIME_NAME = re.compile(
+    r"(?i)(fiscal|financial|calendar|year|iso)?[ _]?(t|ds|date|(date[ _]?)?time(stamp)?"
+    r"|year|quarter|month|week|day|hour|period|step)[ _]?(no\.?|number|index|idx|\(.*\))?"
+)
+ID_NAME = re.compile(r"(?i)(.*[ _])?id|series|run|recording|subject")
 #: Columns of numbers with these names may tell series apart, where times are repeated.
-GROUP_NAME = re.compile(r"store|shop|dept|item|sku|product|site|station|meter", re.IGNORECASE)
-_WITH_YEAR = re.compile(r"(?=.*[^\W\d_eE])(.* |FY)?(19|20)\d\d($|[^\d.,])")
-#: What joins each part of a time to the parts before it.
-JOINTS = {"year": "", "quarter": "-Q", "month": "-", "week": "-W", "day": "-", "hour": " "}
-JOINTS |= {"minute": ":"}
+GROUP_NAME = re.compile(r"(?i)store|shop|dept|item|sku|product|site|station|meter")
+#: Letters that keep a bare number from being taken for another part of the time.
+UNITS = {"period": "p", "hour": "h", "minute": "m"}
+_WITH_YEAR = re.compile(r"FY ?\d+|(?=.*[^\W\d_eE])(.* )?(19|20)\d\d([^\d.,].*)?")
 
 
-def time_columns(whole: pd.DataFrame, table: pd.DataFrame, args: argparse.Namespace) -> list[str]:
-    """The time columns among `table`, which is the part of `whole` that has no other role."""
-    parts = {name.lower(): name for name in table if name.lower() in JOINTS}
-    dated = [name for name, cells in table.items() if mostly(DATE_LIKE.fullmatch, cells.to_numpy())]
-    clocks = [name for name in dated if re.match(r"\d\d?:", table[name].iloc[0])]
+def time_columns(table: pd.DataFrame, first: pd.Series) -> list[str]:
+    """A date and its time of day; a year and its parts; or one column that looks like a time."""
+    named = [name for name in table if TIME_NAME.fullmatch(name)]
+    parts = {re.sub(r"^(fiscal|calendar).?", "", name.lower()): name for name in table}
+    dated = [name for name in table if mostly(TIME, table[name]) or name.lower() == "date"]
+    clocks = [name for name in dated if re.match(r"\d\d?:\d\d[^/.-]*$", table[name].iloc[0])]
+    hours = [parts[key] for key in ("hour", "minute") if key in parts and "hour" in parts]
+    clock = sorted(clocks, key=lambda name: name not in named)[:1] or hours
     if days := [name for name in dated if name not in clocks]:
-        day = max(days, key=lambda name: (bool(TIME_NAME.fullmatch(name)), table[name].nunique()))
-        if ":" in table[day].iloc[0]:
-            return [day]
-        hours = [parts[key] for key in ("hour", "minute") if key in parts and "hour" in parts]
-        return [day, *([name for name in clocks if TIME_NAME.fullmatch(name)][:1] or hours)]
-    if "year" in parts and len(parts) > 1:
-        unused = ("quarter", "week") if "month" in parts else ("quarter",) * ("week" in parts)
-        return [parts[key] for key in JOINTS if key in parts and key not in unused]
-    if named := [
-        name for name in table if TIME_NAME.fullmatch(name) and _may_be_time(whole, name, args)
-    ]:
-        return [max(named, key=lambda name: table[name].nunique())]
-    # Text with a year in it is a time that must be read or reported, as it may set the order.
-    if years := [name for name in table if mostly(_WITH_YEAR.match, table[name].to_numpy())]:
-        return years[:1]
-    if table.columns.empty or whole.shape[1] == 1:
-        return []
-    name, steps = table.columns[0], pd.to_numeric(table.iloc[:, 0], errors="coerce")
-    is_counter = name.lower() in ("index", "id", "#") and steps.is_unique and not steps.hasnans
-    is_even = steps.diff().nunique() == 1 and (steps % 1 == 0).all()
-    is_time = is_even and (name == "column 1" or steps.between(1800, 2200).all())
-    return [name] if is_counter or is_time or args.date_format else []
+        day = max(days, key=lambda name: (name in named, table[name].nunique()))
+        clock = hours if table[day].is_unique else clock
+        return [day] if ":" in table[day].iloc[0] else [day, *clock]
+    within = [key for key in ("month", "week", "quarter", "period") if key in parts][:1]
+    if "year" in parts and (within or "day" in parts):
+        return [parts[key] for key in ("year", *within, "day") if key in parts] + clock
+    if mostly(NUMBER, first) and not any(n.fullmatch(first.name) for n in (ID_NAME, GROUP_NAME)):
+        # After a first column of values, a column such as month may be one more.
+        named = [name for name in named if name == first.name or table[name].is_unique]
+    # Text with a year in it must be read or reported, as it may set the order.
+    found = named or [name for name in table if mostly(_WITH_YEAR, table[name])]
+    found = found or [name for name in table.columns[:1] if _counts_rows(table[name])]
+    return sorted(found, key=lambda name: -table[name].nunique())[:1]
 
 
-def _may_be_time(table: pd.DataFrame, name: str, args: argparse.Namespace) -> bool:
-    """After a column of values, a column such as month or time may be one more."""
-    first = table.columns[0]
-    is_key = name == first or args.id or ID_NAME.fullmatch(first) or GROUP_NAME.fullmatch(first)
-    is_count = table[name].is_unique and table[name].str.isdecimal().all()
-    return bool(is_key or is_count or not mostly(is_number, table[first].to_numpy()))
+def _counts_rows(cells: pd.Series) -> bool:
+    steps = pd.to_numeric(cells, errors="coerce")
+    if cells.name.lower() in ("index", "id", "#"):
+        return steps.is_unique and not steps.hasnans
+    is_even = steps.drop_duplicates().sort_values().diff().nunique() == 1 and not (steps % 1).any()
+    return is_even and (cells.name == "column 1" or steps.between(1800, 2200).all())
 
 
 def joined(parts: pd.DataFrame) -> pd.Series:
     (_, text), *others = parts.items()
     for name, cells in others:
-        joint = JOINTS.get(name.lower(), " ")
-        text = text + joint + (cells.str.lstrip("QqWw") if len(joint) > 1 else cells)
-    if others and name.lower() in ("hour", "minute"):
-        text = text.str.replace(r"( \d\d?)$", r"\1:00", regex=True)
-        text = text.str.replace(r":(\d)$", r":0\1", regex=True)
+        text = text + " " + cells.mask(cells.str.isdecimal(), cells + UNITS.get(name.lower(), ""))
     return text.rename(" ".join(parts.columns))
 
 
-def numbered(table: pd.DataFrame) -> np.ndarray:
-    """Number the distinct rows in order of appearance."""
-    if table.columns.empty:
-        return np.zeros(len(table), int)
-    return table.groupby(list(table.columns), sort=False).ngroup().to_numpy()
-
-
-def repeats(times: pd.Series, series: object, keep: object = "first") -> pd.Series:
-    return pd.DataFrame({"series": series, "time": times}).duplicated(keep=keep)
+def repeats(times: pd.Series, ids: pd.DataFrame, keep: str = "first") -> pd.Series:
+    return pd.concat([ids, times], axis=1, ignore_index=True).duplicated(keep=keep)
 
 
 def id_columns(table: pd.DataFrame, times: pd.Series | None) -> list[str]:
-    """The columns named as ids or, where most times are repeated, the fewest that part them."""
-    names = [name for name in table if ID_NAME.fullmatch(name)]
-    names = [name for name in names if 2 * table[name].nunique() <= len(table)]
-    if times is None or repeats(times, numbered(table[names]), False).mean() < 0.5:
-        return names
-    others = [
+    """The columns named as ids and, where many times are repeated, the fewest that part them."""
+    names = [
         name
-        for name, cells in table.drop(columns=names).items()
-        if GROUP_NAME.fullmatch(name) or not mostly(is_number, cells.to_numpy())
-        if 2 * cells.nunique() <= len(table) and not mostly(DATE_LIKE.fullmatch, cells.to_numpy())
+        for name, cells in table.items()
+        if ID_NAME.fullmatch(name) or GROUP_NAME.fullmatch(name) or not mostly(NUMBER, cells)
+        if 2 * cells.nunique() <= len(table) and not mostly(TIME, cells)
     ]
-    for name in others[::-1]:
-        fewer = [each for each in others if each != name]
+    for name in [name for name in reversed(names) if not ID_NAME.fullmatch(name)]:
+        fewer = [each for each in names if each != name]
         # A few repeats are faults to report, not a reason for one more id.
-        if repeats(times, numbered(table[names + fewer])).mean() < 0.1:
-            others = fewer
-    return names + others
+        if times is None or repeats(times, table[fewer]).mean() < 0.3:
+            names = fewer
+    return names

@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 
 from sktime_snp._cli.console import note
-from sktime_snp._cli.readers.cells import MISSING, is_number, mostly, read_numbers, refuse
-from sktime_snp._cli.readers.roles import id_columns, joined, numbered, repeats, time_columns
-from sktime_snp._cli.readers.table import as_table, split_lines
-from sktime_snp._cli.readers.times import read_times
+from sktime_snp._cli.readers.cells import MISSING, NUMBER, mostly, read_numbers, refuse
+from sktime_snp._cli.readers.roles import id_columns, joined, repeats, time_columns
+from sktime_snp._cli.readers.table import read_table
+from sktime_snp._cli.readers.times import OR_STEPS, read_times
 
 
 @dataclass(frozen=True)
@@ -30,24 +30,18 @@ class Rows:
     decimal_marks: str
     zone_is_inferred: bool
 
-    def numeric(self) -> list[str]:
-        return [name for name, cells in self.cells.items() if mostly(is_number, cells.to_numpy())]
+    def numeric(self, others: Sequence[str] = ()) -> list[str]:
+        """The columns of numbers, except `others`."""
+        rest = self.cells.drop(columns=others)
+        names = [name for name, cells in rest.items() if mostly(NUMBER, cells)]
+        if not names:
+            raise ValueError("found no column of numbers.")
+        if ignored := [name for name, cells in rest.items() if name not in names and cells.any()]:
+            note(f"ignored, as they hold text: the columns {ignored}.")
+        return names
 
-    def values(self, chosen: Sequence[str] | None, others: Sequence[str] = ()) -> pd.DataFrame:
-        """The `chosen` columns as numbers; by default, all numbers but `others`."""
-        if not chosen:
-            chosen = [name for name in self.numeric() if name not in others]
-            unused = self.cells.drop(columns=[*chosen, *others])
-            if ignored := list(unused.columns[unused.ne("").any()]):
-                note(f"ignored, as they hold text: the columns {ignored}.")
-            if not chosen:
-                raise ValueError("found no column of numbers.")
-        return read_numbers(self.cells[find(self.cells, chosen)], self.decimal_marks)
-
-    def labels(self, name: str) -> pd.Series:
-        """A column of text, with NaN where it is blank."""
-        note_lookalikes(self.cells[name])
-        return self.cells[name].where(self.cells[name] != "")
+    def values(self, names: Sequence[str]) -> pd.DataFrame:
+        return read_numbers(self.cells[find(self.cells, names)], self.decimal_marks)
 
 
 @contextmanager
@@ -72,43 +66,38 @@ def find(table: pd.DataFrame, names: Sequence[str] | None) -> list[str]:
 
 def read_rows(path: Path, args: argparse.Namespace, values: Sequence[str] = ()) -> Rows:
     """Read a CSV file. The columns `values` are known to hold neither times nor names."""
-    lines, delimiter = split_lines(path, args.encoding)
-    table = as_table(lines)
-    del lines  # a million of them take hundreds of megabytes
+    table, marks = read_table(path, args.encoding)
     is_blank = (table.to_numpy() == "").all(axis=1)
-    blank, table = table.index[is_blank], table[~is_blank]
-    free = table.drop(columns=find(table, [*values, *(args.id or ())]))
-    time_names = time_columns(table, free, args) if args.time is None else find(table, args.time)
-    times = zone = None
-    if time_names:
-        labels = joined(table[time_names])
-        times = pd.Series(read_times(labels, args.date_format), table.index, name=labels.name)
-    elif len(blank):
-        raise ValueError(
-            f"line {blank[0]} is empty, and without a column of times it may or may not be a "
-            "missing value. Write NA there, or remove it."
+    blank, table = table[is_blank].iloc[:, 0], table[~is_blank]
+    others = table.drop(columns=find(table, args.id))
+    free = others.drop(columns=find(others, values))
+    names = find(table, args.time)
+    if args.time is None and others.shape[1] > 1:
+        names = time_columns(free, others.iloc[:, 0]) or list(
+            free.columns[: bool(args.date_format)]
         )
-    free = free.drop(columns=time_names, errors="ignore")
+    times = zone = None
+    if names:
+        labels = joined(table[names])
+        times = pd.Series(read_times(labels, args.date_format), table.index, name=labels.name)
+    free = free.drop(columns=names, errors="ignore")
     ids = table[id_columns(free, times) if args.id is None else find(table, args.id)]
     for _, cells in ids.items():
         refuse(cells, cells == "", "is blank, so the row belongs to no series.")
         note_lookalikes(cells)
-    series = pd.Series(numbered(ids), table.index)
-    if times is not None:
-        zone = args.timezone or _zone_that_repeats(times, series)
-        times = _in_zone(times, series, zone) if zone else times
-        refuse(labels, times.isna(), f"does not exist in {zone}.")
-        advice = "Pass --id for several series, or --time with no name to count rows as steps."
-        refuse(labels, repeats(times, series), f"is repeated. {advice}")
-    else:
+    series = table.groupby(list(ids) or np.zeros(len(table)), sort=False).ngroup()
+    if times is None:
+        refuse(blank, blank == "", "may be a gap or an empty line. Write NA there, or remove it.")
         times = series.groupby(series).cumcount().rename("step") + 1
+    else:
+        zone = args.timezone or _zone_that_repeats(times, ids)
+        times = _in_zone(times, ids, zone) if zone else times
+        refuse(labels, times.isna(), f"does not exist in {zone}.")
+        advice = f"Name the series with --id, or all parts of the time with --time. {OR_STEPS}"
+        refuse(labels, repeats(times, ids), f"is repeated. {advice}")
     order = np.lexsort((pd.factorize(times, sort=True)[0], series))
-    cells = table.drop(columns=[*time_names, *ids]).iloc[order]
-    # Where commas separate cells and no number has one, a point is a decimal point.
-    has_commas = delimiter != "," or any("," in "".join(column) for column in cells.to_numpy().T)
-    marks = args.decimal or (".," if has_commas else ".")
-    keys = ids.iloc[order], series.iloc[order], times.iloc[order]
-    return Rows(*keys, cells, marks, bool(zone and not args.timezone))
+    parts = (each.iloc[order] for each in (ids, series, times, table.drop(columns=[*names, *ids])))
+    return Rows(*parts, args.decimal or marks, bool(zone and not args.timezone))
 
 
 def note_lookalikes(cells: pd.Series) -> None:
@@ -119,18 +108,18 @@ def note_lookalikes(cells: pd.Series) -> None:
             return note(f"line {line}: {cell!r} and {other!r} in {cells.name!r} are kept apart.")
 
 
-def _in_zone(times: pd.Series, series: pd.Series, zone: str) -> pd.Series:
+def _in_zone(times: pd.Series, ids: pd.DataFrame, zone: str) -> pd.Series:
     if zone not in available_timezones() or times.dtype.kind != "M":
         raise ValueError(f"--timezone needs dates and a zone such as Europe/Berlin, got {zone!r}.")
     if times.dt.tz:
         return times.dt.tz_convert(zone)
-    is_later = repeats(times, series, "first" if times.iloc[0] < times.iloc[-1] else "last")
+    is_later = repeats(times, ids, "first" if times.iloc[0] < times.iloc[-1] else "last")
     return times.dt.tz_localize(zone, ambiguous=~is_later.to_numpy(), nonexistent="NaT")
 
 
-def _zone_that_repeats(times: pd.Series, series: pd.Series) -> str | None:
+def _zone_that_repeats(times: pd.Series, ids: pd.DataFrame) -> str | None:
     """A zone whose clocks went back at every repeated local time, if there are such times."""
-    if times.dtype.kind != "M" or times.dt.tz or (twice := times[repeats(times, series)]).empty:
+    if times.dtype.kind != "M" or times.dt.tz or (twice := times[repeats(times, ids)]).empty:
         return None
     from sktime_snp._adapters.pandas.calendars.inference import ZONES
 

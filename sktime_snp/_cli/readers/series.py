@@ -9,8 +9,9 @@ import pandas as pd
 
 from sktime_snp._cli.arguments import BUNDLED_SERIES
 from sktime_snp._cli.console import note
-from sktime_snp._cli.readers.cells import refuse
+from sktime_snp._cli.readers.cells import NUMBER, mostly, refuse
 from sktime_snp._cli.readers.rows import find, read_rows, reading
+from sktime_snp._cli.readers.times import OR_STEPS
 
 DEFAULT_HORIZON = 12
 
@@ -43,16 +44,15 @@ def _read(path: Path, args: argparse.Namespace) -> Task:
     named = [*(args.covariates or ()), *(args.past_covariates or ())]
     rows = read_rows(path, args, [*(args.columns or ()), *named])
     if rows.times.dtype.kind == "f":
-        advice = "Pass --time with no name to count the rows as steps."
-        refuse(rows.times.astype(str), rows.times % 1 != 0, f"is not a whole number. {advice}")
+        reason = f"is not a whole number. For a date, pass --date-format. {OR_STEPS}"
+        refuse(rows.times, rows.times % 1 != 0, reason)
     covariates, past = find(rows.cells, named), find(rows.cells, args.past_covariates)
-    y = rows.values(args.columns, covariates)
-    if both := [name for name in covariates if name in y]:
+    targets = find(rows.cells, args.columns) or rows.numeric(covariates)
+    if both := [name for name in covariates if name in targets]:
         raise ValueError(f"{both[0]!r} cannot be both a target and a covariate.")
-    numeric = [name for name in rows.numeric() if name in covariates] if covariates else []
-    # The targets are read again, because they may be what shows the decimal mark.
-    X = rows.values([*y, *numeric])[numeric] if numeric else pd.DataFrame(index=y.index)
-    X = X.assign(**{name: rows.labels(name) for name in covariates if name not in numeric})
+    numbers = rows.values([*targets, *(c for c in covariates if mostly(NUMBER, rows.cells[c]))])
+    X = rows.cells[covariates].replace("", np.nan).assign(**numbers.drop(columns=targets))
+    y = numbers[targets]
 
     # Rows at a series' end that have no target yet are what is to be forecast.
     has_target = y.notna().any(axis=1)
@@ -76,7 +76,7 @@ def _read(path: Path, args: argparse.Namespace) -> Task:
 
     keys = [*(column for _, column in rows.ids.items()), rows.times]
     index = pd.MultiIndex.from_arrays(keys) if len(keys) > 1 else pd.Index(rows.times)
-    y, X, is_future = y.set_axis(index), X.set_axis(index)[covariates], np.asarray(is_future)
+    y, X, is_future = y.set_axis(index), X.set_axis(index), np.asarray(is_future)
     X_past = X[~is_future] if covariates else None
     X_future = X[is_future].drop(columns=past) if args.covariates else None
     return Task(y[~is_future], horizon, X_past, X_future, past or None, rows.zone_is_inferred)

@@ -1,21 +1,20 @@
 """A CSV file as a table of text, whose index holds the line numbers."""
 
 import csv
+import io
 import re
 import unicodedata
-from collections import Counter
+from itertools import islice
 from pathlib import Path
+from statistics import mode
 
-import numpy as np
 import pandas as pd
 
 from sktime_snp._cli.console import note
-from sktime_snp._cli.readers.cells import MISSING, is_number, mostly
-from sktime_snp._cli.readers.times import DATE_LIKE, TIME_NAME
+from sktime_snp._cli.readers.cells import MISSING, NUMBER, TIME
 
 LINES_SAMPLED = 200
-SUMMARY = re.compile(r"(grand |sub)?totals?\b|sum\b|average\b|mean\b", re.IGNORECASE)
-_DIGIT = re.compile(r"\d")
+SUMMARY = re.compile(r"(?i)((grand |sub)?totals?|sum|average|mean)\b")
 Lines = dict[int, tuple[str, ...]]
 
 
@@ -27,13 +26,13 @@ def read_text(path: Path, encoding: str) -> str:
 
 
 def split_lines(path: Path, encoding: str) -> tuple[Lines, str]:
-    """Return each line's cells, without blank ones at its end, and the delimiter."""
-    text = read_text(path, encoding)
-    lines = re.sub(r'[\0\x1a\u200b\ufeff]|=("[^"\n]*")', r"\1", text).split("\n")
-    delimiter = max("\t;|,", key=lambda each: _splits(lines[:LINES_SAMPLED], each))
-    reader = csv.reader(
-        (line + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True, strict=True
-    )
+    """Return each line's cells, without blank ones at its end, and the separator."""
+    text = re.sub(r'[\0\x1a\u200b\ufeff]|=("[^"\n]*")', r"\1", read_text(path, encoding))
+    # csv.Sniffer takes decimal commas for separators, and fails on titles or a single column.
+    sample = re.findall(r"(?m)^.*\d.*", re.sub(r'"[^"\n]*"', "0", text[:100_000]))
+    usual = (each for each in "\t;|" if 2 * sum(each in line for line in sample) > len(sample))
+    separator = next(usual, ",")
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     rows, line = {}, 1
     try:
         for row in reader:
@@ -42,74 +41,61 @@ def split_lines(path: Path, encoding: str) -> tuple[Lines, str]:
             rows[line], line = tuple(map(str.strip, row)), reader.line_num + 1
     except csv.Error as error:
         raise ValueError(f"line {line} has a quotation mark out of place: {error}.") from None
-    return rows, delimiter
+    return rows, separator
 
 
-def _splits(lines: list[str], delimiter: str) -> tuple[bool, bool]:
-    """Whether it splits most lines that hold digits; a single column counts as comma-separated."""
-    rows = csv.reader(filter(_DIGIT.search, lines), delimiter=delimiter)
-    splits = [len(row) > 1 for row in rows]
-    is_usual = 2 * sum(splits) > len(splits)
-    return is_usual, not is_usual and delimiter == ","
-
-
-def _is_value(cell: str) -> bool:
-    return is_number(cell) or bool(DATE_LIKE.fullmatch(cell))
-
-
-def as_table(rows: Lines) -> pd.DataFrame:
-    """The data under its header, without titles above it or totals and notes below."""
+def read_table(path: Path, encoding: str) -> tuple[pd.DataFrame, str]:
+    """Return the data without its titles, totals and notes, and its possible decimal marks."""
+    rows, separator = split_lines(path, encoding)
     filled = [line for line, row in rows.items() if row]
-    usual = Counter(len(rows[line]) for line in filled).most_common(1)[0][0] if filled else 0
-    sample = np.array([rows[n] for n in filled if len(rows[n]) == usual][:LINES_SAMPLED], object)
-    key = next((i for i in range(usual) if mostly(_is_value, sample[-len(sample) // 2 :, i])), None)
-    if key is None:
+    sample = list(islice((row for row in rows.values() if _values(row)), LINES_SAMPLED))
+    if not sample:
         raise ValueError("found no rows of numbers.")
-    first = next(n for n in filled if len(rows[n]) >= usual and _is_value(rows[n][key]))
+    # A typical row of data has this many cells, and its first number or time in this column.
+    usual, key = mode((len(row), _values(row)[0]) for row in reversed(sample))
+    first = next(n for n in filled if len(rows[n]) >= usual and key in _values(rows[n]))
     last = next(n for n in reversed(filled) if n == first or not _is_footer(rows, n, usual))
-    above = [line for line in filled if line < first]
-    candidates = [line for line in reversed(above) if len(rows[line]) >= usual]
-    if above and not candidates and not any(map(_is_value, rows[above[0]])):
-        raise ValueError(
-            f"line {above[-1]} has too few cells to be the header of {usual} columns. "
-            "Name every column, and quote numbers that hold a comma."
-        )
-    top = max(candidates, key=lambda line: _header_rank(rows[line]), default=0)
-    header = rows.get(top, ())
-    # Between the header and the first whole row are units, or data with a gap or a fault.
+    above = [n for n in filled if n < first]
+    candidates = [n for n in reversed(above) if len(rows[n]) >= usual]
+    top = min(candidates, key=lambda n: _unlike_names(rows[n]), default=0)
+    if above and not top and not _values(rows[above[0]]):
+        advice = "Name every column, and quote numbers that hold a comma."
+        raise ValueError(f"line {above[-1]} is too short a header for {usual} columns. {advice}")
+    # Between the header and the first typical row are units, or data with a gap or a fault.
     first = next((n for n in above if n > top and not _is_units(rows[n])), first)
     if skipped := [n for n in filled if n != top and not first <= n <= last]:
         note(f"read as titles, units, totals or notes: line {', '.join(map(str, skipped))}.")
-    body = {n: row for n, row in rows.items() if first <= n <= last and (row != header or not row)}
-    width = max(len(header), usual) if header else max(map(len, body.values()))
-    if line := next((n for n, row in body.items() if len(row) > width), None):
-        raise ValueError(f"line {line} has {len(rows[line])} cells, but the table has {width}.")
-    names = [
-        " ".join("".join(header[i : i + 1]).split()) or f"column {i + 1}" for i in range(width)
-    ]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+    header = rows.get(top) or ("",) * max(map(len, rows.values()))
+    names = [" ".join(name.split()) or f"column {i}" for i, name in enumerate(header, 1)]
+    if repeated := [name for i, name in enumerate(names) if name in names[:i]]:
         raise ValueError(f"the header has the name {repeated[0]!r} more than once.")
-    return padded(body, names)
+    rows = {n: row for n, row in rows.items() if first <= n <= last and row != header}
+    # Where commas separate cells and no cell has one, a point is a decimal point.
+    has_commas = separator != "," or any("," in "".join(row) for row in rows.values())
+    return padded(rows, names), ".," if has_commas else "."
 
 
 def padded(rows: Lines, names: list[str]) -> pd.DataFrame:
-    cells = np.array([row + ("",) * (len(names) - len(row)) for row in rows.values()], object)
+    if line := next((n for n, row in rows.items() if len(row) > len(names)), None):
+        raise ValueError(
+            f"line {line} has {len(rows[line])} cells, but the table has {len(names)}."
+        )
+    cells = [row + ("",) * (len(names) - len(row)) for row in rows.values()]
     return pd.DataFrame(cells, list(rows), names, dtype=object)
 
 
-def _header_rank(row: tuple[str, ...]) -> tuple[bool, ...]:
-    return (
-        not any(map(_is_value, row)),
-        any(map(TIME_NAME.fullmatch, row)),
-        not any(MISSING.fullmatch(cell) or cell[0] in "([" for cell in row),
-        not _DIGIT.search("".join(row)),
-    )
+def _values(row: tuple[str, ...]) -> list[int]:
+    return [i for i, cell in enumerate(row) if NUMBER.fullmatch(cell) or TIME.fullmatch(cell)]
+
+
+def _unlike_names(row: tuple[str, ...]) -> tuple[bool, ...]:
+    has_units = any(MISSING.fullmatch(cell) or cell[0] in "([" for cell in row)
+    return bool(_values(row)), has_units, any(map(str.isdigit, "".join(row)))
 
 
 def _is_units(row: tuple[str, ...]) -> bool:
-    has_value = any(_is_value(cell) or re.search(r"(?<![\w^-])\d", cell) for cell in row)
-    is_gap = bool(row[0]) and all(map(MISSING.fullmatch, row))
-    return not (has_value or is_gap)
+    is_gap = row[0] and all(map(MISSING.fullmatch, row))
+    return not (is_gap or re.search(r"(?<![\w^-])\d", " ".join(row)) or _values(row))
 
 
 def _is_footer(rows: Lines, line: int, usual: int) -> bool:
@@ -117,4 +103,4 @@ def _is_footer(rows: Lines, line: int, usual: int) -> bool:
     if SUMMARY.match(label := next(filter(None, row))):
         # In a long table, Total can be the name of a series.
         return sum(label in each for each in rows.values()) == 1
-    return not any(map(_is_value, row)) and (len(row) < usual or not _DIGIT.search("".join(row)))
+    return not _values(row) and (len(row) < usual or _is_units(row))

@@ -1,140 +1,128 @@
-"""Columns of text read as times. pandas parses them; this module chooses the format."""
+"""Columns of text read as times. pandas parses them, in the one format that fits every row."""
 
 import re
+import warnings
 
 import numpy as np
 import pandas as pd
+from pandas.tseries.api import guess_datetime_format
 
-from sktime_snp._cli.readers.cells import refuse
+from sktime_snp._cli.readers.cells import MONTHS, WEEKDAYS, refuse
 
-TIME_NAME = re.compile(
-    r"(fiscal|financial|calendar)?[ _]?(t|ds|date|(date[ _]?)?time(stamp)?|year|quarter|month|week"
-    r"|day|hour|period|step)[ _]?(no\.?|number|index|idx|\(.*\))?",
-    re.IGNORECASE,
+OR_STEPS = "To count the rows as steps, pass --time with no name."
+#: Tried beside pandas' guess, which knows no two-digit years and no weeks.
+FORMATS = (
+    *("%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%d/%b/%y", "%b/%d/%y", "%d%b%y"),
+    *("%Y/%m", "%m/%Y", "%m/%y", "%Y/%b", "%b/%Y", "%b/%y", "%Y%b", "%b%Y", "%b%y"),
+    *("%d/%b/%Y", "%b/%d/%Y", "%YM%m", "%Y/M%m", "%GW%V", "%G/W%V"),
 )
-_MONTH, _WEEKDAY = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", "mon|tue|wed|thu|fri|sat|sun"
-_ENDING = "r?uary|ch|il|t?ember|e|y|ust|t|ober|(?:s|nes|rs|ur)?day"
-_WORD = rf"({_MONTH}|{_WEEKDAY})(?:{_ENDING})?"
-DATE_LIKE = re.compile(
-    rf"(?=.*\d)(?![\d,' ]*(\.\d*)?$)({_WORD}|\d|Q(?=\d\D))"
-    rf"({_WORD}|UTC|GMT|[\d ,./:+TZQWMAP年月日-])+",
-    re.IGNORECASE,
+#: These fit most dates with two-digit years, so they count only where they put rows closer.
+RARE_FORMATS = ("%y/%m/%d", "%y/%b/%d", "%y/%m", "%y/%b", "%m/%d", "%d/%m", "%b/%d", "%d/%b")
+#: Dates and formats are respelled alike, so that one format covers many ways to write it.
+SPELLINGS = {
+    rf"({WEEKDAYS})[a-z]*|%a|(?<=\d)(st|nd|rd|th)": "",
+    rf"({MONTHS}|%b)[a-z]*": lambda name: name[1].lower(),
+    r"Q([1-4])": lambda quarter: MONTHS.split("|")[3 * int(quarter[1]) - 3],
+    r"[-\s,./年月日]+": "/",
+    r"^/|/$": "",
+}
+_DAY_CLOCK_OFFSET = (
+    r"(?is)^(.*?)(?:[ T,]+(?:at )?(\d\d?(?::\d\d[:.,\d]*|h|h \d+m|(?= ?[AP]M))(?: ?[AP]\.?M\.?)?)"
+    r" ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?)?$"
 )
-_DAY_CLOCK_OFFSET = re.compile(
-    r"^(.*?)(?:(?:^|[ T,]+)(\d\d?(?::\d\d[:.\d]*(?: ?[AP]M)?| ?[AP]M))"
-    r" ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?)?$",
-    re.IGNORECASE | re.DOTALL,
-)
-#: The orders of a date's fields, as strptime names them.
-USUAL_ORDERS = ("Ymd", "dmY", "mdY", "dmy", "mdy", "Ym", "mY", "my")
-RARE_ORDERS = ("ymd", "ym", "md", "dm")
-#: Spreadsheets' day numbers from 1927 to 2118.
-SERIAL_DAYS = 10_000, 80_000
 
 
 def read_times(cells: pd.Series, date_format: str | None) -> pd.Index:
     """Return dates, or else numbers."""
-    codes, distinct = pd.factorize(cells.to_numpy())
-    lines = cells.index[np.unique(codes, return_index=True)[1]]
-    cells = pd.Series(distinct, lines, object, cells.name)
-    if date_format or DATE_LIKE.fullmatch(distinct[len(distinct) // 2]):
+    name, codes, cells = cells.name.lower(), pd.factorize(cells)[0], cells.drop_duplicates()
+    for unit, digits in (("week", r"\d\d?"), ("quarter", r"\d")):
+        if unit in name and not date_format:  # 2024-3 is then no month
+            pattern = rf"^((?:19|20)\d\d)\W?({digits})$"
+            cells = cells.str.replace(pattern, rf"\1-{unit[0].upper()}\2", regex=True)
+    numbers = pd.to_numeric(cells.str.replace(",", "."), errors="coerce")
+    if date_format or numbers.isna().mean() > 0.5:
         return _dates(cells, date_format)[codes]
-    numbers = pd.Index(pd.to_numeric(cells.str.replace(",", "."), errors="coerce"))
-    advice = "Pass --date-format, or --time with no name to count the rows as steps."
-    refuse(cells, ~np.isfinite(numbers), f"is neither a date nor a number. {advice}")
-    name, width = str(cells.name).lower(), len(distinct[0])
-    if width in (6, 8, 10, 12, 14) and cells.str.fullmatch(r"(1[89]|20)\d+").all():
-        weeks = width == 6 and "week" in name
-        dates = _days(cells, "%G%V" if weeks else "%Y%m%d%H%M%S"[: width - 2])
-        if not dates.hasnans:
-            return dates[codes]
-    if "date" in name and SERIAL_DAYS[0] <= numbers.min() <= numbers.max() < SERIAL_DAYS[1]:
-        return pd.to_datetime(numbers, unit="D", origin="1899-12-30").round("s")[codes]
-    return (numbers.astype(np.int64) if (numbers % 1 == 0).all() else numbers)[codes]
+    refuse(cells, ~np.isfinite(numbers), f"is neither a date nor a number. {OR_STEPS}")
+    if cells.str.fullmatch(r"(1[89]|20)\d{4}(\d\d)?|(19|20)\d{8}(\d\d){0,2}").all():
+        return _dates(cells, "%Y%m%d%H%M%S"[: len(cells.iloc[0]) - 2])[codes]
+    if "date" in name and numbers.between(10_000, 80_000).all():  # a spreadsheet's day numbers
+        return pd.to_datetime(numbers.to_numpy(), unit="D", origin="1899-12-30").round("s")[codes]
+    refuse(cells, name == "date" and numbers.between(1e5, 1e8), "needs --date-format.")
+    return pd.Index(numbers.astype(np.int64) if (numbers % 1 == 0).all() else numbers)[codes]
 
 
 def _dates(cells: pd.Series, date_format: str | None) -> pd.DatetimeIndex:
-    parts = [_DAY_CLOCK_OFFSET.findall(cell)[0] for cell in cells.to_numpy()]
-    days, clocks, offsets = np.array(parts, object).T
-    if date_format and re.search("%[HI]", date_format):
-        days = np.frompyfunc(lambda cell, end: cell.removesuffix(end).strip(), 2, 1)(
-            cells.to_numpy(), offsets
-        )
-        clocks[:], date_format = "", date_format.removesuffix("%z").removesuffix("Z").strip()
-    codes, distinct = pd.factorize(clocks)
-    # Meters end a day at 24:00, which pandas does not read.
-    stamps = [re.sub(r"^01 24(:00)+$", "02", f"01 {clock}") for clock in distinct]
-    clock = pd.to_datetime([f"2000-01-{each}" for each in stamps], format="mixed", errors="coerce")
-    refuse(cells, clock.isna()[codes], "has no valid time of day.")
-    local = _only_reading(cells, days, date_format) + (clock - pd.Timestamp("2000-01-01"))[codes]
-    if not any(offsets):
+    parts = cells.str.extract(_DAY_CLOCK_OFFSET).fillna("")
+    days, clocks, offsets = parts[0], parts[1], parts[2].str.upper()
+    if date_format and clocks.any():
+        date_format = re.sub(r"(T|at )?%[HI].*", "", date_format)
+    midnights = _days(cells, days, date_format)
+    local = midnights + _since_midnight(clocks)
+    refuse(cells, local.isna(), "has no valid time of day.")
+    if not offsets.any():
         return local
     refuse(cells, offsets == "", "has no UTC offset, but other times have one.")
-    zones = {each: pd.Timestamp(f"2000-01-01 00:00 {each.upper()}").tz for each in set(offsets)}
-    latest = zones[offsets[local.argmax()]]
+    latest = pd.Timestamp(f"2000-01-01 00:00 {offsets.iloc[local.argmax()]}").tz
     # Offsets change with the season: days are evenly spaced in local time, and hours in UTC.
-    if (local - local.normalize()).nunique() == 1:
+    if clocks.nunique() == 1:
         return local.tz_localize(latest)
-    shifts = pd.Index(offsets).map({key: zone.utcoffset(None) for key, zone in zones.items()})
-    return (local - shifts).tz_localize("UTC").tz_convert(latest)
+    return (local + _since_midnight("00:00" + offsets)).tz_localize("UTC").tz_convert(latest)
 
 
-def _only_reading(cells: pd.Series, texts: np.ndarray, date_format: str | None) -> pd.DatetimeIndex:
-    """Read the days in the one format that fits them all."""
-    codes, distinct = pd.factorize(texts)
-    days = pd.Series(distinct, dtype=object).str.replace(
-        _WORD, r"\1", regex=True, flags=re.IGNORECASE
+def _since_midnight(clocks: pd.Series) -> pd.TimedeltaIndex:
+    codes, distinct = pd.factorize(clocks)
+    # Meters end a day at 24:00, which pandas does not read.
+    stamps = ("2000-01-01 " + distinct).str.replace(r"01 24[:0h m]+$", "02", regex=True)
+    times = pd.to_datetime(stamps, format="mixed", errors="coerce", utc=True)
+    return (times - pd.Timestamp("2000-01-01", tz="UTC"))[codes]
+
+
+def _days(cells: pd.Series, days: pd.Series, date_format: str | None) -> pd.DatetimeIndex:
+    codes, distinct = pd.factorize(days)
+    texts = distinct.map(_respelled)
+    forms = (
+        [date_format]
+        if date_format
+        else [*_guesses(days.iloc[len(days) // 2]), *FORMATS, *RARE_FORMATS]
     )
-    example = days.iloc[len(days) // 2]
-    usual = [date_format] if date_format else _formats(example, USUAL_ORDERS)
-    readings = {each: _days(days, each) for each in usual or ["ISO8601"]}
-    # Jan-01, Jan-02 are more likely days than years, and Jan-21, Feb-21 are not.
-    step = min(map(_median_step, readings.values()))
-    for each in [] if date_format else _formats(example, RARE_ORDERS):
-        if 2 * _median_step(reading := _days(days, each)) < step:
-            readings[each] = reading
-    best = min(readings, key=lambda each: readings[each].isna().sum())
-    dates, rows = readings[best], "pass --time with no name to count the rows as steps."
-    like = f" in the form {best}" * dates.notna().any().item()
-    refuse(cells, dates.isna()[codes], f"is not a date{like}. Pass --date-format, or {rows}")
-    for each, other in readings.items():
-        advice = f'Pass --date-format "{best}" or "{each}".'
-        refuse(cells, (other != dates)[codes] & ~other.isna().any(), f"has two readings. {advice}")
-    refuse(cells, not re.search("%[YyG]|ISO", best), f"has no year. Add it, or {rows}")
+    readings = {form: _parse(texts, _respelled(form)) for form in forms}
+    best = min(readings, key=lambda form: readings[form].isna().sum())
+    dates = readings[best]
+    like = f" in the form {best}" if date_format or dates.notna().any() else ""
+    refuse(cells, dates.isna()[codes], f"is not a date{like}. Pass --date-format. {OR_STEPS}")
+    refuse(cells, not re.search("%[YyG]", best), f"has no year. {OR_STEPS}")
+    for form, other in readings.items():
+        if not other.hasnans and (
+            form not in RARE_FORMATS or _travel(other) < 0.9 * _travel(dates)
+        ):
+            choices = " or ".join(f'"{each}"' for each in (best, form) if "%y" in each.lower())
+            advice = f"{best} or {form}. Pass --date-format {choices}. {OR_STEPS}"
+            refuse(cells, (other != dates)[codes], f"can be read in two ways, as {advice}")
     return dates[codes]
 
 
-def _median_step(dates: pd.DatetimeIndex) -> float:
-    steps = np.abs(np.diff(dates.to_numpy("M8[D]").astype(float)))
-    return np.inf if dates.hasnans else float(np.median(steps)) if len(steps) else 0.0
+def _guesses(example: str) -> list[str]:
+    with warnings.catch_warnings(action="ignore"):  # pandas remarks on the order that it found
+        forms = [guess_datetime_format(example, dayfirst=each) for each in (False, True)]
+    return [form for form in forms if form and not re.match(r"%Y\W*%d", form)]
 
 
-def _formats(example: str, orders: tuple[str, ...]) -> list[str]:
-    """The example with its fields replaced by directives, in each order that has as many."""
-    if re.match(r"\d{8}", example):
-        return ["ISO8601"]
-    example = re.sub(_WEEKDAY, "%a", example, flags=re.IGNORECASE)
-    if re.search(r"[QW]\d", example, re.IGNORECASE):
-        quarter = re.sub(r"\d{4}", "%Y", re.sub(r"(?i)Q\d", "Q%q", example))
-        return [re.sub(r"(?i)%Y(.?W)\d\d?", r"%G\1%V", quarter)]
-    field = re.compile(rf"\d+|{_MONTH}", re.IGNORECASE)
-    template, n_fields = field.subn("%s", example.replace("%", "%%"))
-    month = "%b" if re.search(_MONTH, example, re.IGNORECASE) else "%m"
-    fitting = [order for order in orders if len(order) == n_fields]
-    return [template % tuple(month if c == "m" else f"%{c}" for c in order) for order in fitting]
+def _respelled(text: str) -> str:
+    for pattern, plain in SPELLINGS.items():
+        text = re.sub(pattern, plain, text, flags=re.IGNORECASE)  # type: ignore[call-overload]
+    return text
 
 
-def _days(cells: pd.Series, form: str) -> pd.DatetimeIndex:
-    """Parse with strptime's directives, and also quarters, and weeks or days that lack a field."""
-    form = form.replace("%B", "%b").replace("%A", "%a")
-    if "%q" in form:
-        cells = cells.str.replace(r"(?i)Q(\d)", lambda q: f"Q{3 * int(q[1]) - 2:02}", regex=True)
-        form = form.replace("%q", "%m")
-    if "%V" in form and "%u" not in form:
-        cells, form = cells + " 1", form + " %u"
-    if not re.search("%[YyG]|ISO", form):
-        cells, form = cells + " 2000", form + " %Y"
-    dates = pd.DatetimeIndex(pd.to_datetime(cells, format=form, errors="coerce"))
+def _travel(dates: pd.DatetimeIndex) -> pd.Timedelta:
+    return abs(dates.to_series().diff()).sum()
+
+
+def _parse(texts: pd.Index, form: str) -> pd.DatetimeIndex:
+    if "%V" in form and "%u" not in form:  # a week is its Monday
+        texts, form = texts + " 1", form + " %u"
+    if not re.search("%[YyG]", form):  # a leap year, so that every day exists
+        texts, form = texts + " 2000", form + " %Y"
+    dates = pd.to_datetime(texts, format=form, errors="coerce")
     if "%y" not in form or dates.hasnans:
         return dates
     # Two-digit years get the centuries that keep them together and out of the far future.
