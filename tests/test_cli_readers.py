@@ -27,6 +27,9 @@ EXPORTS = {
     "parts": CLEAN.replace("date", "Year,Month,Day").replace("2024-01-", "2024,1,"),
     "details": "Exported,2024-02-01\nBy,Ann\n\n" + CLEAN,
     "group names": "when,what\n" + CLEAN,
+    "a title with a comma": "Sales, by day\n" + CLEAN,
+    "a note with a number": CLEAN + "\nSource: tills, 2024\n",
+    "a German total": CLEAN + "Summe,1239.25\n",
     "a repeated header": CLEAN.replace("2024-01-14", "date,sales\n2024-01-14"),
     "time last": "sales,date\n1234.5,2024-01-12\n-2.25,2024-01-13\n,2024-01-14\n7,2024-01-15",
     "a quoted line break": CLEAN.replace("sales", "sales,remark").replace(".5", '.5,"a\nb"'),
@@ -69,6 +72,19 @@ def test_an_export_reads_as_the_clean_file(read, kind):
         ("Time,Date", "h", "%I:%M %p,%d %B %Y"),
         ("Date,Hour", "h", "%Y-%m-%d,%H"),
         ("year,month,day,hour,minute", "5min", "%Y,%m,%d,%H,%M"),
+        ("date", "h", "%Y-%m-%dT%H"),
+        ("date", "h", "%Y%m%d %H%M"),
+        ("date", "h", "%a %b %d %H:%M:%S %Y"),
+        ("date", "h", "%b %d, %Y at %I:%M %p"),
+        ("date", "h", "%Y-%m-%d %H:%M:%S,000"),
+        ("Datum,Uhrzeit", "h", "%d.%m.%Y,%H:%M"),
+        ("date,time", "h", "%Y%m%d,%H:%M"),
+        ("year,month,day,time", "h", "%Y,%m,%d,%H:%M"),
+        ("when", "D", "%B %dth, %Y"),
+        ("yearweek", "W-MON", "%G%V"),
+        ("week", "W-MON", "%G-%V"),
+        ("Fiscal Year,Month", "MS", "%Y,%m"),
+        ("Year,Period", "MS", "%Y,M%m"),
         ("when", "D", "%d/%m/%y"),
         ("when", "D", "%d-%b-%y"),
         ("when", "D", "%d%b%Y"),
@@ -84,7 +100,8 @@ def test_an_export_reads_as_the_clean_file(read, kind):
 @pytest.mark.parametrize("order", [1, -1])
 def test_forms_of_time(read, header, freq, form, order):
     times = pd.date_range("2020-11-23", periods=60, freq=freq)
-    y = read(rows(header, [time.strftime(form) for time in times[::order]])).y
+    labels = [time.strftime(form) for time in times[::order]]
+    y = read(rows(header, labels if "," in header else [f'"{each}"' for each in labels])).y
     assert list(y.index) == list(times)
     assert y.to_dict("list") == {"n": list(range(60))[::order]}
 
@@ -98,6 +115,7 @@ def test_forms_of_time(read, header, freq, form, order):
         ("period", "2020Q4 2021Q1", pd.Timestamp("2020-10-01")),
         ("period", "Q4-2020 Q1-2021", pd.Timestamp("2020-10-01")),
         ("year,quarter", "2020,Q4 2021,Q1", pd.Timestamp("2020-10-01")),
+        ("quarter", "2020-4 2021-1", pd.Timestamp("2020-10-01")),
         ("period", "Dec-68 Jan-69", pd.Timestamp("1968-12-01")),
         ("date,hour", "2024-01-01,24 2024-01-02,1", pd.Timestamp("2024-01-02")),
     ],
@@ -137,6 +155,7 @@ def test_columns_may_be_named_by_numbers(read, header):
     [
         ("1.5\nNA\n3\n", []),
         ("name,y\nJanuary,1.5\nFebruary,\nMarch,3\n", []),
+        ("month,y\nJanuary,1.5\nFebruary,\nMarch,3\n", []),
         ("order,y\nA-2001,1.5\nA-2002,\nA-2003,3\n", []),
         ("y,month\n1.5,1\n,2\n3,1\n", ["--columns", "y"]),
         ("day,y\n31-Dec,1.5\n1-Jan,\n2-Jan,3\n", ["--time"]),
@@ -186,6 +205,15 @@ def test_rows_with_covariates_and_no_target_are_the_future(read):
         ),
         ("d,y\n24-01-14,5\n24-01-13,6", "%y/%m/%d", ["--date-format", "%y-%m-%d"], 6),
         ("d,y\nJan-02,5\nJan-01,6", "line 2.*two", ["--date-format", "%b-%y"], 6),
+        (
+            "d,y\n23-11-01,5\n23-12-01,6\n24-01-01,7",
+            "line 2.*two",
+            ["--date-format", "%y-%m-%d"],
+            5,
+        ),
+        ("date,y\n240101,5\n231231,6", "line 2.*--date-format", ["--date-format", "%y%m%d"], 6),
+        ("yr,mo,y\n2021,2,5\n2021,1,6\n2020,12,7", "line 3.*--time", ["--time", "yr", "mo"], 7),
+        ("id,t,y\na|b,1,5\na|b,2,6", "--separator", ["--separator", ","], 5),
         ("t;y\n1;1.234\n2;2.345", "line 2.*--decimal", ["--decimal", ","], 1234),
         ('t,y\n1,"1,234"\n2,5', "line 2.*--decimal", ["--decimal", ","], 1.234),
         ("t,é\n1,5\n2,6".encode("cp1252"), "--encoding", ["--encoding", "cp1252"], 5),
@@ -219,6 +247,9 @@ def test_an_ambiguous_file_needs_an_option(read, text, message, options, first):
         ("y\nabout 5\n1\n2\n", "line 2: 'about 5'"),
         ("name,y\na,about 5\nb,1\nc,2\nd,3\n", "line 2: 'about 5'"),
         ("Monat,y\nMärz 2024,1\nOkt 2023,2\nMai 2023,3", "line 2: 'März 2024'"),
+        ("FY,y\nFY24,1\nFY23,2", "line 2: 'FY24'"),
+        ("period,y\n202352,1\n202401,2", "line 2: '202352'"),
+        (CLEAN + "\n2024-01-1x,8\n", "line 7.*not a date"),
         ("y\n1\n\n3\n", "line 3.*empty line"),
         ("y\n1,5\n2,5\n3,5\n", "header"),
     ],
@@ -231,3 +262,26 @@ def test_a_faulty_file_is_refused_with_its_line(read, text, message):
 def test_what_is_left_out_is_named(read, capsys):
     read("Report\n" + EXPORTS["labels"] + "Total,,1239.25\n")
     assert re.search(r"line 1, 7\..*\n.*'shop'", capsys.readouterr().err)
+
+
+def test_a_file_without_a_header_says_so(read, capsys):
+    assert len(read("2024-01-12,5\n2024-01-13,6\n").y) == 2
+    assert "no header, so line 1" in capsys.readouterr().err
+
+
+def test_a_no_break_space_makes_no_new_series(read):
+    y = read("id,t,y\na b,1,5\na\xa0b,2,6\nc,1,7\nc,2,8\n").y
+    assert list(y.index.unique("id")) == ["a b", "c"]
+
+
+def test_numbers_as_spreadsheets_show_them(read):
+    cells = {"1'234.5": 1234.5, "\u22123": -3, "12.5 %": 12.5, "-$4": -4, "1,23,456": 123456}
+    cells |= {"5-": -5, "(£1,000)": -1000, "1\u202f000": 1000, ".5": 0.5, "1E3": 1000}
+    y = read("t;y\n" + "".join(f"{t};{cell}\n" for t, cell in enumerate(cells))).y
+    assert y["y"].tolist() == list(cells.values())
+
+
+def test_the_last_row_may_settle_the_decimal_mark(read):
+    text = "t;y\n" + "".join(f"{t};{t // 1000 + 1},{t % 1000:03}\n" for t in range(2000))
+    assert read(text + "2000;0,5").y["y"].iloc[1] == 1.001
+    assert read(text + "2000;0.5").y["y"].iloc[1] == 1001

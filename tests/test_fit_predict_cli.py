@@ -1,12 +1,21 @@
 """The fit and predict commands."""
 
+import pickle
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from saved_models import foreign_names
+from sktime.base import load
 
+from sktime_snp import aeon
 from sktime_snp.__main__ import main
+from sktime_snp.classification import MultiSNPClassifier, RCSNPClassifier
+from sktime_snp.detection import MultiSNPSegmenter
+from sktime_snp.forecasting import NSNPForecaster
+from sktime_snp.regression import MultiSNPRegressor
 
 HEADER = "@problemName x\n@timeStamps false\n@univariate true\n{}\n@data\n"
 SLOPES = np.linspace(-1, 1, 24).round(3)
@@ -71,6 +80,73 @@ def test_recordings_are_labelled_in_any_order_of_rows_and_columns():
     assert np.mean(table["label"] == new["label"].to_numpy()) > 0.85
 
 
+def predict(model, data, *options):
+    assert main(["predict", model, data, "--output", "out.csv", *options]) == 0
+    return pd.read_csv("out.csv")
+
+
+@pytest.mark.parametrize(
+    ("name", "opener"), [("model.pkl", joblib.load), ("model.zip", load), ("model.v1.2.zip", load)]
+)
+def test_a_model_from_fit_is_the_estimator_alone(name, opener):
+    write_cases("a.ts", np.where(SLOPES > 0, "Up", "=down"))
+    recording(0).to_csv("a.csv")
+    assert main(["fit", "a.ts", "--output", name]) == 0
+    classifier = opener(Path(name))
+    assert classifier.predict(X[-1:, None]).tolist() == ["Up"]
+    assert main(["fit", "a.csv", "--output", name]) == 0
+    segmenter = opener(Path(name))
+    expected = segmenter.transform(recording(0)[["noise", "flow"]])["labels"]
+    assert predict(name, "a.csv")["label"].tolist() == expected.tolist()
+    assert foreign_names(classifier) == foreign_names(segmenter) == set()
+    assert {path.name for path in Path().iterdir()} == {"a.ts", "a.csv", name, "out.csv"}
+
+
+@pytest.mark.parametrize("cls", [MultiSNPClassifier, RCSNPClassifier, aeon.MultiSNPClassifier])
+@pytest.mark.parametrize(
+    ("in_python", "in_file"), [((0, 1), "01"), ((0.0, 1.0), "01"), ("ab", "AB")]
+)
+def test_a_classifier_saved_in_python(cls, in_python, in_file, capsys):
+    is_up = (SLOPES > 0).astype(int)
+    model = cls(random_state=0).fit(X[:, None], np.array(list(in_python))[is_up])
+    write_cases("a.ts", [in_file[i] for i in is_up], f"@classLabel true {' '.join(in_file)}")
+    if hasattr(model, "save"):
+        model.save("model").close()
+    else:
+        joblib.dump(model, "model.zip", compress=3)
+    assert predict("model.zip", "a.ts")["label"].tolist() == model.predict(X[:, None]).tolist()
+    assert "24 labelled rows: 1.000" in capsys.readouterr().err
+
+
+def test_a_regressor_saved_in_python():
+    model = MultiSNPRegressor(random_state=0).fit(X[:, None], SLOPES)
+    model.save("model").close()
+    write_cases("a.tsv", SLOPES)
+    table = predict("model.zip", "a.tsv")
+    np.testing.assert_allclose(table["prediction"], model.predict(X[:, None]), atol=1e-6)
+
+
+@pytest.mark.parametrize("has_names", [True, False])
+def test_a_segmenter_saved_in_python(has_names, capsys):
+    table = recording(0).assign(state=lambda t: (t.pop("label") == "calm").astype(int))
+    channels = table[["flow", "noise"]] if has_names else table[["flow", "noise"]].to_numpy()
+    model = MultiSNPSegmenter(random_state=0).fit(channels, table["state"])
+    model.update(channels[:7]).save("model").close()
+    table.to_csv("a.csv")
+    labels = predict("model.zip", "a.csv", "--label", "state")["label"]
+    assert labels.tolist() == model.transform(channels)["labels"].tolist()
+    accuracy = np.mean(labels == table["state"].to_numpy())
+    assert f"450 labelled rows: {accuracy:.3f}" in capsys.readouterr().err
+
+
+def test_a_model_without_novelty():
+    from sktime.classification.dummy import DummyClassifier
+
+    DummyClassifier().fit(X[:, None], (SLOPES > 0).astype(int)).save("model").close()
+    write_cases("a.tsv", [""] * 24)
+    assert list(predict("model.zip", "a.tsv")) == ["case", "label", "p_0", "p_1"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -82,6 +158,9 @@ def test_recordings_are_labelled_in_any_order_of_rows_and_columns():
         (["fit", "pump.csv", "--label", "state"], "no column 'state'"),
         (["fit", "pump.csv", "--regress"], "--regress"),
         (["predict", "pump.csv", "pump.csv"], "not a model"),
+        (["predict", "absent.pkl", "pump.csv"], "no file"),
+        (["predict", "unfitted.pkl", "gap.tsv"], "has not been fitted"),
+        (["predict", "forecaster.pkl", "pump.csv"], "holds a NSNPForecaster"),
     ],
 )
 def test_a_failed_run_gives_one_line_and_keeps_the_old_output(capsys, arguments, message):
@@ -91,6 +170,8 @@ def test_a_failed_run_gives_one_line_and_keeps_the_old_output(capsys, arguments,
     Path("title.tsv").write_text("Report\na\t1\t2\nb\t2\t1\n")
     write_cases("gap.tsv", [*[1] * 23, ""])
     recording(0).to_csv("pump.csv")
+    Path("unfitted.pkl").write_bytes(pickle.dumps(MultiSNPClassifier()))
+    Path("forecaster.pkl").write_bytes(pickle.dumps(NSNPForecaster()))
     Path("old").write_text("kept")
     assert main([*arguments, "--output", "old"]) == 1
     (line,) = capsys.readouterr().err.splitlines()

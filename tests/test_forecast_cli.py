@@ -85,13 +85,15 @@ def test_times_keep_their_zone(zone, is_local, first):
     assert forecast("--horizon", "2", "--no-backtest")["time"][0] == first
 
 
-def test_users_text_stays_text(monkeypatch):
+def test_users_text_stays_text(monkeypatch, capsys):
     names = ["=1+1", "\x1b[2J$\\x$", "東京", "-1"]
     pd.concat(dict.fromkeys(names, WEEK.rename("@y")), names=["+id"]).to_csv("in.csv")
     table = forecast("--plot", "out.svg", "--horizon", "1")
     assert table["'+id"].tolist() == ["'=1+1", "\\x1b[2J$\\x$", "東京", "-1"]
     assert set(table["column"]) == {"'@y"}
     assert b"\x1b" not in Path("out.svg").read_bytes()
+    assert rb"\u6771\u4eac" in Path("out.svg").read_bytes()
+    assert "Glyph" not in capsys.readouterr().err
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
     assert main(["forecast", "in.csv"]) == 0
     printed = sys.stdout.buffer.getvalue()

@@ -1,7 +1,7 @@
 """The commands and their options. This module imports nothing slow."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -89,18 +89,23 @@ def _compare(parser: argparse.ArgumentParser) -> None:
     add("data", nargs="?", default="GunPoint", help=f"a .ts or .tsv file, or one of {bundled}")
     add("test", nargs="?", help="the test file")
     _seed(parser)
-    parser.set_defaults(encoding=ENCODING, decimal=None)
+    _text(add)
 
 
 def _seed(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0, help="default: 0")
 
 
+def _text(add: Callable[..., object]) -> None:
+    add("--encoding", default=ENCODING, help="such as cp1252 (default: UTF-8)")
+    add("--decimal", choices=(".", ","), help="the decimal mark, where the file leaves it open")
+
+
 def _csv(parser: argparse.ArgumentParser, things: str) -> None:
     add = parser.add_argument_group("reading a CSV file").add_argument
     add("--time", nargs="*", metavar="NAME", help="the time columns; with no name, rows are steps")
     add("--id", nargs="*", metavar="NAME", help=f"the columns that tell the {things} apart")
-    add("--encoding", default=ENCODING, help="such as cp1252 (default: UTF-8)")
-    add("--decimal", choices=".,", help="the decimal mark, where the file leaves it open")
+    add("--separator", choices=(",", ";", "|"), metavar="MARK", help="where cells hold another one")
+    _text(add)
     add("--date-format", help="such as %%d/%%m/%%Y, where the file leaves it open")
     add("--timezone", help="the zone of the times, such as Europe/Berlin")

@@ -11,7 +11,7 @@ import pandas as pd
 
 from sktime_snp._cli.console import printable
 
-_FORMULA = re.compile(r"(?![+-]?\d+(\.\d*)?$)\s*[=+\-@]")
+_FORMULA = re.compile(r"(?![+-]?\d+(\.\d*)?$)\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 
 
 @contextmanager

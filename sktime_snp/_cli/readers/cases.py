@@ -55,7 +55,7 @@ def labelled(cases: Cases) -> pd.Series:
 
 
 def _read_tsv(path: Path, args: argparse.Namespace) -> Cases:
-    rows = {line: row for line, row in split_lines(path, args.encoding)[0].items() if row}
+    rows = {line: row for line, row in split_lines(path, args.encoding, None)[0].items() if row}
     if (width := max(map(len, rows.values()), default=0)) < 2:
         raise ValueError("found no rows of a label and then numbers.")
     table = padded(rows, ["label", *(f"column {i + 1}" for i in range(1, width))])

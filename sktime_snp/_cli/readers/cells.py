@@ -19,9 +19,9 @@ TIME = re.compile(
 
 
 def mostly(kind: re.Pattern[str], cells: pd.Series) -> bool:
-    """Whether most cells that are not missing are of this kind, judged on an even sample."""
-    distinct = pd.unique(cells.to_numpy())
-    sample = [cell for cell in distinct[:: len(distinct) // 50 + 1] if not MISSING.fullmatch(cell)]
+    """Whether half the distinct values in an even sample of the cells are of this kind."""
+    filled = cells.to_numpy()[cells.to_numpy() != ""]
+    sample = [c for c in set(filled[:: len(filled) // 200 + 1]) if not MISSING.fullmatch(c)]
     return 2 * sum(bool(kind.fullmatch(cell)) for cell in sample) >= max(len(sample), 1)
 
 
@@ -35,13 +35,15 @@ def refuse(cells: pd.Series, is_wrong: ArrayLike, reason: str) -> None:
 def read_numbers(table: pd.DataFrame, marks: str) -> pd.DataFrame:
     """Read the columns with the one decimal mark, among `marks`, that fits them all."""
     codes, distinct = pd.factorize(table.to_numpy().ravel())
-    readings = {mark: _parse(distinct, mark) for mark in marks}
-    mark = min(marks, key=lambda each: np.isnan(readings[each]).sum())
-    values, other = readings[mark], readings[marks.replace(mark, "") or mark]
+    for cells in (distinct[:1000], distinct):  # the first cells rule out most marks, and sooner
+        readings = {mark: _parse(cells, mark) for mark in marks}
+        failures = {mark: np.isnan(values).sum() for mark, values in readings.items()}
+        marks = "".join(mark for mark in marks if failures[mark] == min(failures.values()))
+    values, other = readings[marks[0]], readings[marks[-1]]
     is_wrong = ~np.isfinite(values)
     is_wrong[is_wrong] = [not MISSING.fullmatch(cell) for cell in distinct[is_wrong]]
-    reason = f'is not a number with the decimal mark "{mark}".'
-    if not is_wrong.any() and (np.isnan(values) == np.isnan(other)).all():
+    reason = f'is not a number (with --decimal "{marks[0]}").'
+    if not is_wrong.any():
         is_wrong = abs(values - other) > 0
         reason = 'can be read in two ways. Pass --decimal "." or --decimal ",".'
     is_wrong = is_wrong[codes].reshape(table.shape)

@@ -21,6 +21,7 @@ _WITH_YEAR = re.compile(r"FY ?\d+|(?=.*[^\W\d_eE])(.* )?(19|20)\d\d([^\d.,].*)?"
 def time_columns(table: pd.DataFrame, first: pd.Series) -> list[str]:
     """A date and its time of day; a year and its parts; or one column that looks like a time."""
     named = [name for name in table if TIME_NAME.fullmatch(name)]
+    named = [name for name in named if table[name].head(100).str.contains(r"\d").any()]
     parts = {re.sub(r"^(fiscal|calendar).?", "", name.lower()): name for name in table}
     dated = [name for name in table if mostly(TIME, table[name]) or name.lower() == "date"]
     clocks = [name for name in dated if re.match(r"\d\d?:\d\d[^/.-]*$", table[name].iloc[0])]

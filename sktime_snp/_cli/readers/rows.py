@@ -66,7 +66,7 @@ def find(table: pd.DataFrame, names: Sequence[str] | None) -> list[str]:
 
 def read_rows(path: Path, args: argparse.Namespace, values: Sequence[str] = ()) -> Rows:
     """Read a CSV file. The columns `values` are known to hold neither times nor names."""
-    table, marks = read_table(path, args.encoding)
+    table, marks = read_table(path, args)
     is_blank = (table.to_numpy() == "").all(axis=1)
     blank, table = table[is_blank].iloc[:, 0], table[~is_blank]
     others = table.drop(columns=find(table, args.id))
@@ -96,8 +96,8 @@ def read_rows(path: Path, args: argparse.Namespace, values: Sequence[str] = ()) 
         advice = f"Name the series with --id, or all parts of the time with --time. {OR_STEPS}"
         refuse(labels, repeats(times, ids), f"is repeated. {advice}")
     order = np.lexsort((pd.factorize(times, sort=True)[0], series))
-    parts = (each.iloc[order] for each in (ids, series, times, table.drop(columns=[*names, *ids])))
-    return Rows(*parts, args.decimal or marks, bool(zone and not args.timezone))
+    keys, cells = (ids.iloc[order], series.iloc[order], times.iloc[order]), table.iloc[order]
+    return Rows(*keys, cells.drop(columns=[*names, *ids]), marks, bool(zone and not args.timezone))
 
 
 def note_lookalikes(cells: pd.Series) -> None:

@@ -1,10 +1,10 @@
 """A CSV file as a table of text, whose index holds the line numbers."""
 
+import argparse
 import csv
 import io
 import re
 import unicodedata
-from itertools import islice
 from pathlib import Path
 from statistics import mode
 
@@ -12,26 +12,27 @@ import pandas as pd
 
 from sktime_snp._cli.console import note
 from sktime_snp._cli.readers.cells import MISSING, NUMBER, TIME
+from sktime_snp._cli.readers.roles import TIME_NAME
 
-LINES_SAMPLED = 200
-SUMMARY = re.compile(r"(?i)((grand |sub)?totals?|sum|average|mean)\b")
+SUMMARY = re.compile(r"(?i)((grand |sub)?total[se]?|sum|summe|gesamt|average|mean)\b")
+_FIGURE = re.compile(r"(?<![\w^-])\d")  # as in "about 5", but not in "m3"
 Lines = dict[int, tuple[str, ...]]
 
 
 def read_text(path: Path, encoding: str) -> str:
     try:
-        return unicodedata.normalize("NFC", path.read_text(encoding))
+        return unicodedata.normalize("NFC", path.read_text(encoding)).replace("\xa0", " ")
     except (UnicodeError, LookupError) as error:
         raise ValueError(f"it is not {encoding} text ({error}). Pass --encoding.") from None
 
 
-def split_lines(path: Path, encoding: str) -> tuple[Lines, str]:
+def split_lines(path: Path, encoding: str, separator: str | None) -> tuple[Lines, str]:
     """Return each line's cells, without blank ones at its end, and the separator."""
     text = re.sub(r'[\0\x1a\u200b\ufeff]|=("[^"\n]*")', r"\1", read_text(path, encoding))
     # csv.Sniffer takes decimal commas for separators, and fails on titles or a single column.
     sample = re.findall(r"(?m)^.*\d.*", re.sub(r'"[^"\n]*"', "0", text[:100_000]))
     usual = (each for each in "\t;|" if 2 * sum(each in line for line in sample) > len(sample))
-    separator = next(usual, ",")
+    separator = separator or next(usual, ",")
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     rows, line = {}, 1
     try:
@@ -44,17 +45,17 @@ def split_lines(path: Path, encoding: str) -> tuple[Lines, str]:
     return rows, separator
 
 
-def read_table(path: Path, encoding: str) -> tuple[pd.DataFrame, str]:
+def read_table(path: Path, args: argparse.Namespace) -> tuple[pd.DataFrame, str]:
     """Return the data without its titles, totals and notes, and its possible decimal marks."""
-    rows, separator = split_lines(path, encoding)
+    rows, separator = split_lines(path, args.encoding, args.separator)
     filled = [line for line, row in rows.items() if row]
-    sample = list(islice((row for row in rows.values() if _values(row)), LINES_SAMPLED))
+    sample = [rows[n] for n in filled[:: len(filled) // 200 + 1] if _values(rows[n])]
     if not sample:
-        raise ValueError("found no rows of numbers.")
+        raise ValueError(f"found no rows of numbers (with --separator {separator!r}).")
     # A typical row of data has this many cells, and its first number or time in this column.
     usual, key = mode((len(row), _values(row)[0]) for row in reversed(sample))
     first = next(n for n in filled if len(rows[n]) >= usual and key in _values(rows[n]))
-    last = next(n for n in reversed(filled) if n == first or not _is_footer(rows, n, usual))
+    last = next(n for n in reversed(filled) if n == first or not _is_footer(rows, n, usual, key))
     above = [n for n in filled if n < first]
     candidates = [n for n in reversed(above) if len(rows[n]) >= usual]
     top = min(candidates, key=lambda n: _unlike_names(rows[n]), default=0)
@@ -65,6 +66,8 @@ def read_table(path: Path, encoding: str) -> tuple[pd.DataFrame, str]:
     first = next((n for n in above if n > top and not _is_units(rows[n])), first)
     if skipped := [n for n in filled if n != top and not first <= n <= last]:
         note(f"read as titles, units, totals or notes: line {', '.join(map(str, skipped))}.")
+    if not top:
+        note(f"found no header, so line {first} is read as data.")
     header = rows.get(top) or ("",) * max(map(len, rows.values()))
     names = [" ".join(name.split()) or f"column {i}" for i, name in enumerate(header, 1)]
     if repeated := [name for i, name in enumerate(names) if name in names[:i]]:
@@ -72,14 +75,12 @@ def read_table(path: Path, encoding: str) -> tuple[pd.DataFrame, str]:
     rows = {n: row for n, row in rows.items() if first <= n <= last and row != header}
     # Where commas separate cells and no cell has one, a point is a decimal point.
     has_commas = separator != "," or any("," in "".join(row) for row in rows.values())
-    return padded(rows, names), ".," if has_commas else "."
+    return padded(rows, names), args.decimal or (".," if has_commas else ".")
 
 
 def padded(rows: Lines, names: list[str]) -> pd.DataFrame:
     if line := next((n for n, row in rows.items() if len(row) > len(names)), None):
-        raise ValueError(
-            f"line {line} has {len(rows[line])} cells, but the table has {len(names)}."
-        )
+        raise ValueError(f"line {line} has {len(rows[line])} cells, for {len(names)} columns.")
     cells = [row + ("",) * (len(names) - len(row)) for row in rows.values()]
     return pd.DataFrame(cells, list(rows), names, dtype=object)
 
@@ -90,17 +91,20 @@ def _values(row: tuple[str, ...]) -> list[int]:
 
 def _unlike_names(row: tuple[str, ...]) -> tuple[bool, ...]:
     has_units = any(MISSING.fullmatch(cell) or cell[0] in "([" for cell in row)
-    return bool(_values(row)), has_units, any(map(str.isdigit, "".join(row)))
+    has_time = any(map(TIME_NAME.fullmatch, row))
+    return bool(_values(row)), not has_time, has_units, any(map(_FIGURE.search, row))
 
 
 def _is_units(row: tuple[str, ...]) -> bool:
     is_gap = row[0] and all(map(MISSING.fullmatch, row))
-    return not (is_gap or re.search(r"(?<![\w^-])\d", " ".join(row)) or _values(row))
+    return not (is_gap or any(map(_FIGURE.search, row)) or _values(row))
 
 
-def _is_footer(rows: Lines, line: int, usual: int) -> bool:
+def _is_footer(rows: Lines, line: int, usual: int, key: int) -> bool:
     row = rows[line]
     if SUMMARY.match(label := next(filter(None, row))):
         # In a long table, Total can be the name of a series.
         return sum(label in each for each in rows.values()) == 1
+    if ": " in label:  # a note, which may hold a number
+        return key not in _values(row)
     return not _values(row) and (len(row) < usual or _is_units(row))
