@@ -1,6 +1,7 @@
 """``sktime-snp``, or ``python -m sktime_snp``."""
 
 import gc
+import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -18,6 +19,9 @@ def main(arguments: Sequence[str]) -> int:
             warnings.showwarning = lambda message, *_, **__: note(str(message), "warning")
             # Imported only now, so that --help answers at once.
             import_module(f"sktime_snp._cli.{args.command}").run(args)
+    except BrokenPipeError:  # the reader, such as head, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except (OSError, ValueError, ModuleNotFoundError) as error:
         note(str(error), "error")
         return 1

@@ -1,4 +1,7 @@
+import os
 import re
+import subprocess
+import sys
 
 import pytest
 from collection_helpers import run_python
@@ -46,6 +49,8 @@ def test_own_files_with_gaps_and_unequal_lengths(tmp_path, capsys, encoding, new
         ("", "empty"),
         ("a,b\n1,2\n", "no @data"),
         (HEADER + "1,x,3:up\n", "'x'"),
+        (HEADER + ROWS + "1,X,3:up\n", "line 18"),
+        (HEADER + "# a remark\n" + ROWS, "line 6"),
         (HEADER + ROWS + "1,inf,3:up\n", "Case 12"),
         (HEADER.replace("true up down", "false") + "1,2,3\n", "no class labels"),
     ],
@@ -64,3 +69,13 @@ def test_a_bad_name_gets_one_line_with_the_choices(capsys):
     (line,) = capsys.readouterr().err.splitlines()
     assert "'GunPiont'" in line
     assert "GunPoint" in line
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows reports a closed pipe in another way")
+def test_a_closed_pipe_is_no_error():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "sktime_snp", "UnitTest"]
+    result = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (result.returncode, result.stderr) == (141, b"")

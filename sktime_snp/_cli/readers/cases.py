@@ -3,6 +3,7 @@
 import argparse
 import re
 from pathlib import Path
+from statistics import mode
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -75,13 +76,26 @@ def _read_ts(path: Path, args: argparse.Namespace) -> Cases:
     head, *body = re.split(r"(?im)^[ \t]*@data[ \t]*$", text, maxsplit=1)
     if not body:
         raise ValueError("it has no @data section." if text else "it is empty.")
+    numbered = enumerate(body[0].split("\n"), head.count("\n") + 1)
+    lines = {n: line.strip() for n, line in numbered if line.strip()}
     try:
         loaded = load_from_tsfile_to_dataframe(str(path), encoding=args.encoding)
-    except OSError as error:
-        raise ValueError(f"it is not a valid .ts file: {error}") from error
+    except (OSError, ValueError) as error:
+        place = _place(lines, error)
+        raise ValueError(f"{place}it is not a valid .ts file: {error}") from error
     X, has_labels = (loaded[0], True) if isinstance(loaded, tuple) else (loaded, False)
     # sktime's reader puts the labels in lower case, so they are taken from the text.
-    lines = enumerate(body[0].split("\n"), head.count("\n") + 1)
-    labels = {n: line.rpartition(":")[2].strip() * has_labels for n, line in lines if line.strip()}
+    labels = {n: line.rpartition(":")[2].strip() * has_labels for n, line in lines.items()}
     has_targets = bool(re.search(r"(?im)^\s*@targetlabel true", head))
     return Cases(X, pd.Series(labels, dtype=object, name="label"), has_targets)
+
+
+def _place(lines: dict[int, str], error: Exception) -> str:
+    """The line that an error of sktime's reader is about, as it names none."""
+    wrong = []
+    if value := re.search(r"to float: '(.*)'", str(error)):
+        wrong = [n for n, line in lines.items() if value[1] in re.split("[,:]", line.lower())]
+    elif "number of dimensions" in str(error):
+        usual = mode(line.count(":") for line in lines.values())
+        wrong = [n for n, line in lines.items() if line.count(":") != usual]
+    return f"line {wrong[0]}: " if wrong else ""
