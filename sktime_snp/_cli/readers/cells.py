@@ -54,7 +54,7 @@ def read_numbers(table: pd.DataFrame, marks: str) -> pd.DataFrame:
 
 def _parse(cells: np.ndarray, mark: str) -> np.ndarray:
     """pandas parses the numbers, once their currency signs and thousands separators are gone."""
-    text = pd.Series(cells, dtype=object)
+    text = pd.Series(cells, dtype=object, copy=True)  # pandas 2 would write into `cells`
     if mark == ",":
         text = text.str.translate(str.maketrans(",.", ".,"))
     dressed = text[text.str.contains(r"[^0-9.](?<!^-)")].str.normalize("NFKC")

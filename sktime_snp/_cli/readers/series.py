@@ -51,8 +51,8 @@ def _read(path: Path, args: argparse.Namespace) -> Task:
     if both := [name for name in covariates if name in targets]:
         raise ValueError(f"{both[0]!r} cannot be both a target and a covariate.")
     numbers = rows.values([*targets, *(c for c in covariates if mostly(NUMBER, rows.cells[c]))])
-    X = rows.cells[covariates].replace("", np.nan).assign(**numbers.drop(columns=targets))
-    y = numbers[targets]
+    X = rows.cells[covariates].mask(lambda cells: cells == "")
+    y, X = numbers[targets], X.assign(**numbers.drop(columns=targets))
 
     # Rows at a series' end that have no target yet are what is to be forecast.
     has_target = y.notna().any(axis=1)
