@@ -1,7 +1,7 @@
 """The commands and their options. This module imports nothing slow."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -63,7 +63,7 @@ def _forecast(parser: argparse.ArgumentParser) -> None:
 def _fit(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("data", type=Path, help="a .ts file, a UCR .tsv file, or a CSV recording")
-    add("--output", **_FILE, required=True, help="save the model to this file")
+    add("--output", **_FILE, required=True, help="the model's file, such as model.pkl or model.zip")
     add("--regress", action="store_true", help="the first column of a .tsv file is a quantity")
     add("--label", metavar="NAME", help="a recording's column of labels (default: label)")
     add("--columns", **_NAMES, help="a recording's channels (default: all columns of numbers)")
@@ -74,9 +74,13 @@ def _fit(parser: argparse.ArgumentParser) -> None:
 
 def _predict(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("model", type=Path, help="a file from fit; it is a pickle, so use only one that you trust")
+    add(
+        "model", type=Path, help="a file from fit or Python; it can run code, so it must be trusted"
+    )
     add("data", type=Path, help="a file of the kind that the model was fitted on")
     add("--output", **_FILE, help="write the predictions to this CSV file (default: print them)")
+    add("--label", metavar="NAME", help="a recording's true labels, to score (default: label)")
+    add("--columns", **_NAMES, help="a recording's channels (default: those of the model)")
     _csv(parser, "recordings")
 
 
@@ -85,18 +89,23 @@ def _compare(parser: argparse.ArgumentParser) -> None:
     add("data", nargs="?", default="GunPoint", help=f"a .ts or .tsv file, or one of {bundled}")
     add("test", nargs="?", help="the test file")
     _seed(parser)
-    parser.set_defaults(encoding=ENCODING, decimal=None)
+    _text(add)
 
 
 def _seed(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0, help="default: 0")
 
 
+def _text(add: Callable[..., object]) -> None:
+    add("--encoding", default=ENCODING, help="such as cp1252 (default: UTF-8)")
+    add("--decimal", choices=(".", ","), help="the decimal mark, where the file leaves it open")
+
+
 def _csv(parser: argparse.ArgumentParser, things: str) -> None:
     add = parser.add_argument_group("reading a CSV file").add_argument
     add("--time", nargs="*", metavar="NAME", help="the time columns; with no name, rows are steps")
     add("--id", nargs="*", metavar="NAME", help=f"the columns that tell the {things} apart")
-    add("--encoding", default=ENCODING, help="such as cp1252 (default: UTF-8)")
-    add("--decimal", choices=".,", help="the decimal mark, where the file leaves it open")
+    add("--separator", choices=(",", ";", "|"), metavar="MARK", help="where cells hold another one")
+    _text(add)
     add("--date-format", help="such as %%d/%%m/%%Y, where the file leaves it open")
     add("--timezone", help="the zone of the times, such as Europe/Berlin")

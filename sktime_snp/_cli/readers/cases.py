@@ -3,12 +3,13 @@
 import argparse
 import re
 from pathlib import Path
+from statistics import mode
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from sktime_snp._cli.readers.cells import is_number, read_numbers, refuse
+from sktime_snp._cli.readers.cells import NUMBER, read_numbers, refuse
 from sktime_snp._cli.readers.rows import note_lookalikes, reading
 from sktime_snp._cli.readers.table import SUMMARY, padded, read_text, split_lines
 
@@ -20,6 +21,10 @@ class Cases(NamedTuple):
     X: Any
     labels: pd.Series  # text by line number, blank where a case has none
     has_targets: bool  # whether the file says that its labels are quantities
+
+
+def has_cases(path: Path) -> bool:
+    return path.suffix.lower() in (".ts", ".tsv")
 
 
 def read_cases(path: Path, args: argparse.Namespace) -> Cases:
@@ -51,14 +56,14 @@ def labelled(cases: Cases) -> pd.Series:
 
 
 def _read_tsv(path: Path, args: argparse.Namespace) -> Cases:
-    rows = {line: row for line, row in split_lines(path, args.encoding)[0].items() if row}
+    rows = {line: row for line, row in split_lines(path, args.encoding, None)[0].items() if row}
     if (width := max(map(len, rows.values()), default=0)) < 2:
         raise ValueError("found no rows of a label and then numbers.")
     table = padded(rows, ["label", *(f"column {i + 1}" for i in range(1, width))])
     labels = table.pop("label")
     advice = "Remove any title, header or total."
     refuse(labels, table.eq("").all(axis=1), f"has no values. {advice}")
-    is_word = labels.map(lambda label: label != "" and not is_number(label))
+    is_word = labels.map(lambda label: label != "" and not NUMBER.fullmatch(label))
     is_odd = labels.str.match(SUMMARY) | (is_word & (is_word.sum() == 1 < len(labels) - 1))
     refuse(labels, is_odd & ~labels.duplicated(keep=False), f"is unlike the others. {advice}")
     return Cases(read_numbers(table, args.decimal or ".").to_numpy()[:, None], labels, False)
@@ -71,13 +76,26 @@ def _read_ts(path: Path, args: argparse.Namespace) -> Cases:
     head, *body = re.split(r"(?im)^[ \t]*@data[ \t]*$", text, maxsplit=1)
     if not body:
         raise ValueError("it has no @data section." if text else "it is empty.")
+    numbered = enumerate(body[0].split("\n"), head.count("\n") + 1)
+    lines = {n: line.strip() for n, line in numbered if line.strip()}
     try:
         loaded = load_from_tsfile_to_dataframe(str(path), encoding=args.encoding)
-    except OSError as error:
-        raise ValueError(f"it is not a valid .ts file: {error}") from error
+    except (OSError, ValueError) as error:
+        place = _place(lines, error)
+        raise ValueError(f"{place}it is not a valid .ts file: {error}") from error
     X, has_labels = (loaded[0], True) if isinstance(loaded, tuple) else (loaded, False)
     # sktime's reader puts the labels in lower case, so they are taken from the text.
-    lines = enumerate(body[0].split("\n"), head.count("\n") + 1)
-    labels = {n: line.rpartition(":")[2].strip() * has_labels for n, line in lines if line.strip()}
+    labels = {n: line.rpartition(":")[2].strip() * has_labels for n, line in lines.items()}
     has_targets = bool(re.search(r"(?im)^\s*@targetlabel true", head))
     return Cases(X, pd.Series(labels, dtype=object, name="label"), has_targets)
+
+
+def _place(lines: dict[int, str], error: Exception) -> str:
+    """The line that an error of sktime's reader is about, as it names none."""
+    wrong = []
+    if value := re.search(r"to float: '(.*)'", str(error)):
+        wrong = [n for n, line in lines.items() if value[1] in re.split("[,:]", line.lower())]
+    elif "number of dimensions" in str(error):
+        usual = mode(line.count(":") for line in lines.values())
+        wrong = [n for n, line in lines.items() if line.count(":") != usual]
+    return f"line {wrong[0]}: " if wrong else ""
