@@ -6,7 +6,7 @@ __all__ = ["NSNPClusterer"]
 
 
 class NSNPClusterer(SktimeClusterer):
-    """k-means on the main components of MultiSNP's spike statistics.
+    """k-means on the principal components of MultiSNP's spike statistics.
 
     Examples
     --------

@@ -86,3 +86,8 @@ def test_pooling_keeps_the_nearest_step_and_the_level(length):
     assert pooled[0] == 0
     assert (np.diff(pooled) >= 1).all()
     np.testing.assert_allclose(_pool(np.full((2, length, 3), 7.0), 12), 7)
+
+
+def test_the_network_alone_needs_training():
+    with pytest.raises(ValueError, match="adapt=False trains no network"):
+        MTSASNNForecaster(adapt=False, linear_path=False).fit(pd.Series(np.arange(50.0)))

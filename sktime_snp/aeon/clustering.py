@@ -4,7 +4,7 @@ from sktime_snp._adapters.aeon.collection import AeonClusterer
 
 
 class NSNPClusterer(AeonClusterer):
-    """k-means on the main components of MultiSNP's spike statistics.
+    """k-means on the principal components of MultiSNP's spike statistics.
 
     Examples
     --------

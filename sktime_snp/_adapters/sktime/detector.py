@@ -102,7 +102,7 @@ class SktimeSegmenter(SktimeAdapter, Segmentation, BaseDetector):
         return chosen.groupby(np.cumsum(np.diff(labels, prepend=labels[:1]) != 0)).mean()
 
     def novelty(self, X: Any) -> pd.Series:
-        """For each step, the fraction of held-out training windows that are more ordinary."""
+        """For each step, the fraction of held-out training windows that are less unusual."""
         return _novelty(self._answers(X), _index(X))
 
     def restart(self) -> Self:

@@ -64,7 +64,7 @@ class LastStates:
         return batch.last_states()
 
     def subspace(self, series: Packed, rank: int, rng: np.random.Generator) -> np.ndarray:
-        """The `rank` main directions of the states that `series` evoke."""
+        """The `rank` principal components of the states that `series` evoke."""
         n_states = np.minimum(series.lengths, SAMPLE_STEPS).sum() * (1 + self.bidirectional)
         sampled = []
         for batch, lengths in self._batches(series, training=False):

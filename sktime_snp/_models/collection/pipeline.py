@@ -156,7 +156,7 @@ class Supervised(Model):
         return self._fitted(Pipeline)
 
     def novelty(self, X: Any) -> np.ndarray:
-        """For each case of `X`, the fraction of held-out training cases that are more ordinary.
+        """For each case of `X`, the fraction of held-out training cases that are less unusual.
 
         About one in twenty cases like the training ones scores above 0.95.
         """

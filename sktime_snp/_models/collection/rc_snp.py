@@ -103,8 +103,8 @@ class RCSNP(Model):
     standardise: bool = parameter(
         True,
         rules.BOOLEAN,
-        "Whether to centre and scale each channel, and damp wild values. With False the reservoir "
-        "takes raw values, as in the paper.",
+        "Whether to centre and scale each channel, and compress outliers. With False the "
+        "reservoir takes raw values, as in the paper.",
     )
     reservoir: NSNPReservoir | None = parameter(
         None,
@@ -218,8 +218,8 @@ class RCRMSSNP(RCSNP):
     rank: int | None = parameter(
         48,
         rules.whole(1) | rules.NONE,
-        "The model space is fitted in this many main directions of the training states. None is "
-        "the paper's exact form, with n_units * (n_units + 1) features.",
+        "The model space is fitted in this many principal components of the training states. None "
+        "is the paper's exact form, with n_units * (n_units + 1) features.",
     )
     model_ridge: float = parameter(2.0, rules.positive(), "The penalty in eq. 18; the paper has 5.")
     n_drop: int = parameter(

@@ -98,9 +98,9 @@ class Segmentation(MultiSNP, Supervised):
     window_length: int | str = parameter(
         "auto",
         rules.whole(1) | rules.one_of("auto"),
-        "The steps that each answer rests on. Longer is surer, but later to see a change. 'auto' "
-        f"is the median labelled segment over {WINDOWS_IN_SEGMENT}, from {WINDOW_RANGE[0]} to "
-        f"{WINDOW_RANGE[1]}.",
+        "The number of past steps in each window. A longer window is more accurate, but detects a "
+        "change later. 'auto' is the median length of the labelled segments divided by "
+        f"{WINDOWS_IN_SEGMENT}, and between {WINDOW_RANGE[0]} and {WINDOW_RANGE[1]}.",
         positional=True,
     )
     stride: int | str = parameter(

@@ -66,7 +66,13 @@ class MTSASNNForecastModel(MTSAModel, ForecastModel):
 
     def _begin_fit(self) -> np.random.Generator:
         require("snn")  # even if the data is too short for the network to be trained
-        return super()._begin_fit()
+        rng = super()._begin_fit()
+        if not (self.adapt or self.linear_path):
+            raise ValueError(
+                "linear_path=False asks for the network alone, but adapt=False trains no network. "
+                "Set one of them to True."
+            )
+        return rng
 
     def _tries_experts(self, lengths: np.ndarray) -> bool:
         return True
