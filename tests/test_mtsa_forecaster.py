@@ -1,6 +1,7 @@
 """The network as an expert of the forecaster."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from sktime_snp._core.forecast.panel import Panel

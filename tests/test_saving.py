@@ -7,7 +7,9 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from collection_helpers import AEON, SKTIME, label, make, run_python, toolkit
+from packaging.version import parse as parse_version
 from saved_models import FOLDER, X, Y, answer, answers, fitted, foreign_names, is_forecaster
 
 from sktime_snp import aeon, forecasting
@@ -21,10 +23,14 @@ if pd.__version__.startswith("2."):
     # Format 1 holds pandas' own pickles, which an older pandas than their writer cannot read.
     FROM_PANDAS_3 = "mtsa_chaos", "nsnp_chaos", "nsnp_pretrained", "nsnp_shops"
     FIXTURES = [p for p in FIXTURES if p.parent.name != "format_1" or p.stem not in FROM_PANDAS_3]
+if parse_version(sklearn.__version__) < parse_version("1.8"):
+    # A user's readout is scikit-learn's own pickle, and a newer one wrote this LogisticRegression.
+    FIXTURES = [p for p in FIXTURES if p.stem != "users_classifier"]
 
 LOAD_AND_ANSWER = """
 import pickle, sys, joblib, numpy as np
 from pathlib import Path
+from packaging.version import parse as parse_version
 from saved_models import X, answer
 from sktime.base import load
 
@@ -105,6 +111,7 @@ def test_a_newer_format_gets_a_clear_error():
 
 WITH_OTHER_CONSTANTS = """
 import pickle, sys, numpy as np, sktime_snp.snn.training
+from packaging.version import parse as parse_version
 from saved_models import X, answer
 
 X[0, 0, [3, 9]] = 50, 1e6
