@@ -133,7 +133,7 @@ def naive_statistics(u, first, second):
         "excess": (fires * above).sum(0) / count,
         "timing": np.arange(len(u)) @ fires / len(u) / count,
         "burst": np.array(bursts) / len(u),
-        "variation": np.abs(np.diff(u, axis=0)).sum(0) / len(u),
+        "rise": np.maximum(np.diff(u, axis=0), 0).sum(0) / len(u),
         "peak": u.max(0),
         "local_peak": (u - (3.5 * (position - second)) ** 2).max(0),
         "coincidence": first + np.minimum(above, np.roll(above, -1, axis=1)).max(0),

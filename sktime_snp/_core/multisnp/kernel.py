@@ -25,7 +25,7 @@ UNITS = 8
 BAND = 4
 #: In the order of the features. docs/equations.md defines them.
 STATISTICS = (
-    *("excess", "timing", "burst", "variation"),
+    *("excess", "timing", "burst", "rise"),
     *("peak", "local_peak", "coincidence", "trough"),
 )
 N_STATISTICS = len(STATISTICS)
@@ -41,7 +41,7 @@ WIN = W + UNITS * UNITS
 #: Steps between poolings, so that the states are still in the first-level cache.
 BLOCK = 32
 #: A neuron's running totals: its statistics, its spikes, its current burst and its last state.
-EXCESS, TIMING, BURST, VARIATION, PEAK, LOCAL_PEAK, COINCIDENCE, TROUGH = range(N_STATISTICS)
+EXCESS, TIMING, BURST, RISE, PEAK, LOCAL_PEAK, COINCIDENCE, TROUGH = range(N_STATISTICS)
 COUNT, RUN, PREVIOUS, TOTALS = range(N_STATISTICS, N_STATISTICS + 4)
 #: ``local_peak = max(u(t) - (LOCALITY * (t / length - place))**2)``
 LOCALITY = 3.5
@@ -114,7 +114,7 @@ def _pool(
         shift = threshold - load(weights, THRESHOLDS + partner)
         away = broadcast(start + 0.5) * pace - broadcast(LOCALITY) * load(weights, PLACES + i)
         # Sums restart in each block, which keeps float32 accurate on long series.
-        count = counts = excess = variation = zero
+        count = counts = excess = rise = zero
         burst, run = load(totals, row + BURST), load(totals, row + RUN)
         peak, trough = load(totals, row + PEAK), load(totals, row + TROUGH)
         local, both = load(totals, row + LOCAL_PEAK), load(totals, row + COINCIDENCE)
@@ -125,14 +125,14 @@ def _pool(
             run = where_at_least(u, threshold, run + one, zero)
             counts, burst = counts + count, maximum(burst, run)
             excess = excess + maximum(u, threshold)
-            variation, previous = variation + maximum(u - previous, previous - u), u
+            rise, previous = rise + maximum(u - previous, zero), u
             peak, trough = maximum(peak, u), minimum(trough, u)
             local, away = maximum(local, u - away * away), away + pace
             both = maximum(both, minimum(u, load(states, t * UNITS + partner) + shift))
         excess = where_at_least(count, one, excess - broadcast(steps) * threshold, zero)
         # A spike at step t is in `counts` steps - t times.
         times = count * broadcast(start + steps) - counts
-        for k, added in ((EXCESS, excess), (TIMING, times), (VARIATION, variation), (COUNT, count)):
+        for k, added in ((EXCESS, excess), (TIMING, times), (RISE, rise), (COUNT, count)):
             store(totals, row + k, load(totals, row + k) + added)
         for k, value in (
             (BURST, burst),
