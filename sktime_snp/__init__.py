@@ -3,4 +3,4 @@
 from sktime_snp._registry import register
 
 __all__ = ["__version__", "register"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"

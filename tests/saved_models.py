@@ -18,6 +18,7 @@ from sktime_snp import (
     aeon,
     classification,
     clustering,
+    detection,
     forecasting,
     nodes,
     regression,
@@ -160,9 +161,56 @@ def _sktime_case(cls, data, **parameters):
     return build, lambda model: _ask_sktime(model, *data())
 
 
+def _on(times):
+    return lambda: (months().set_axis(times),)
+
+
+def _chaos_with_X():
+    y, exog = _aeon_data()
+    return pd.Series(y), pd.DataFrame(exog)
+
+
+def _pump():
+    """A recording of two sensors, and its labels."""
+    labels = pd.Series(np.repeat(["normal", "leak", "normal", "leak"], 60))
+    noise = chaos(480).to_numpy().reshape(240, 2)
+    return pd.DataFrame({"flow": noise[:, 0] + (labels == "leak"), "heat": noise[:, 1]}), labels
+
+
+def _live_segmenter():
+    sensors, labels = _pump()
+    model = detection.MultiSNPSegmenter(16, n_features=1024, random_state=0)
+    return model.fit(sensors, labels).update(sensors[:50])
+
+
+def _ask_segmenter(model):
+    sensors = _pump()[0]
+    answers = {"probabilities": model.predict_proba(sensors), "novelty": model.novelty(sensors)}
+    return answers | {"live": model.update(sensors[50:90]).probabilities_}
+
+
+def _windows():
+    sensors, labels = _pump()
+    return sensors.to_numpy().reshape(20, 12, 2).swapaxes(1, 2), labels[::12].to_numpy(str)
+
+
+def _untidy_classifier():
+    """It has groups, class weights, and a case whose copies disagree."""
+    cases, labels = _windows()
+    model = aeon.MultiSNPClassifier(2048, class_weight="balanced", random_state=0)
+    return model.fit(cases[[*range(20), 0]], np.r_[labels, ["leak"]], groups=np.arange(21) % 4)
+
+
+def _ask_classifier(model):
+    cases = _windows()[0][[0, 3, 7]] * [[[1]], [[1.1]], [[5]]]
+    return {"probabilities": model.predict_proba(cases), "novelty": model.novelty(cases)}
+
+
+_MID_MONTH = pd.date_range("2010", periods=165, freq="MS", tz="Europe/Paris") + pd.DateOffset(14)
+_FISCAL = pd.date_range("1980", periods=165, freq=pd.offsets.FY5253Quarter())
 _NETWORK = {"n_tokens": 2, "n_features": 4, "window_length": 8, "sp": 1, "learning_rate": 0.02}
 #: For each fixture, how it is fitted, and what is asked of it.
-FORECASTERS = {
+SCENARIOS = {
     "nsnp_chaos": _sktime_case(
         forecasting.NSNPForecaster, lambda: (chaos(),), n_units=20, window_length=8
     ),
@@ -170,6 +218,13 @@ FORECASTERS = {
     "nsnp_shops_pandas_2": _sktime_case(forecasting.NSNPForecaster, shops, n_units=12),
     "nsnp_pretrained": (_pretrained, _ask_pretrained),
     "nsnp_aeon_exog": (_aeon_with_exog, _ask_aeon),
+    "nsnp_mid_month": _sktime_case(forecasting.NSNPForecaster, _on(_MID_MONTH)),
+    "nsnp_fiscal": _sktime_case(forecasting.NSNPForecaster, _on(_FISCAL)),
+    "segmenter": (_live_segmenter, _ask_segmenter),
+    "untidy_classifier": (_untidy_classifier, _ask_classifier),
+    "mtsa_exog": _sktime_case(
+        forecasting.MTSASNNForecaster, _chaos_with_X, max_iter=5, linear_path=False, **_NETWORK
+    ),
     "mtsa_chaos": _sktime_case(
         forecasting.MTSASNNForecaster, lambda: (chaos(),), max_iter=400, **_NETWORK
     ),
@@ -203,12 +258,12 @@ FAMILIES = {
     "nsnp_forecaster": partial(fitted, forecasting.NSNPForecaster),
     "reservoir_node": _reservoir_node,
     "spike_statistics_node": _spike_statistics_node,
-} | {name: build for name, (build, _) in FORECASTERS.items()}
+} | {name: build for name, (build, _) in SCENARIOS.items()}
 
 
 def answers(name, model, X):
     """All that is asked of the fixture `name`."""
-    asked = FORECASTERS[name][1](model) if name in FORECASTERS else {"answer": answer(model, X)}
+    asked = SCENARIOS[name][1](model) if name in SCENARIOS else {"answer": answer(model, X)}
     return {key: np.asarray(value, float) for key, value in asked.items()}
 
 

@@ -1,5 +1,6 @@
 import os
 import pickle
+import pickletools
 import re
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from sktime_snp._utils.saving import FORMAT_VERSION
 from sktime_snp.classification import MultiSNPClassifier
 
 FORECASTERS = [getattr(kit, name) for kit in (forecasting, aeon) for name in forecasting.__all__]
+PACKAGE = Path(forecasting.__file__).parent
 EVERY = [*SKTIME, *AEON, *FORECASTERS]
 FIXTURES = sorted(FOLDER.glob("*/*.pickle"))
 if pd.__version__.startswith("2."):
@@ -30,7 +32,6 @@ if parse_version(sklearn.__version__) < parse_version("1.8"):
 LOAD_AND_ANSWER = """
 import pickle, sys, joblib, numpy as np
 from pathlib import Path
-from packaging.version import parse as parse_version
 from saved_models import X, answer
 from sktime.base import load
 
@@ -69,7 +70,7 @@ def test_a_saved_model_names_only_numpy_and_our_public_classes(cls):
     assert foreign_names(fitted(cls)) == set()
 
 
-@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_an_old_model_saved_again_is_plain_and_the_same(path):
     old = pickle.loads(path.read_bytes())
     names = foreign_names(old)
@@ -92,7 +93,14 @@ def test_every_released_format_has_fixtures():
     assert {f"format_{number}" for number in formats} == {path.parent.name for path in FIXTURES}
 
 
-@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.stem)
+def test_every_saved_class_is_in_a_fixture():
+    source = "".join(path.read_text("utf-8") for path in PACKAGE.rglob("*.py"))
+    saved = pickle.dumps([pickle.loads(path.read_bytes()) for path in FIXTURES])
+    strings = {value for _, value, _ in pickletools.genops(saved) if isinstance(value, str)}
+    assert set(re.findall(r'@saved_as\("(.+)"\)', source)) <= strings
+
+
+@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_models_saved_by_released_versions_still_open(path):
     model = pickle.loads(path.read_bytes())
     tolerance = {"rtol": 0.01} if is_forecaster(model) else {"atol": 2e-3}
