@@ -136,7 +136,6 @@ def naive_statistics(u, first, second):
         "rise": np.maximum(np.diff(u, axis=0), 0).sum(0) / len(u),
         "peak": u.max(0),
         "local_peak": (u - (3.5 * (position - second)) ** 2).max(0),
-        "coincidence": first + np.minimum(above, np.roll(above, -1, axis=1)).max(0),
         "trough": u.min(0),
         "lead": np.sqrt(((u == u.max(1, keepdims=True)) * np.maximum(u, 0)).mean(0)),
         "trail": np.sqrt((u == u.min(1, keepdims=True)).mean(0)),

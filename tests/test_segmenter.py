@@ -20,7 +20,7 @@ def pump(seed, states=("ok", "leak", "ok", "rattle"), length=200, contrast=1.0):
 
 
 def make(**parameters):
-    return MultiSNPSegmenter(**{"n_features": 2048, "random_state": 0} | parameters)
+    return MultiSNPSegmenter(**{"n_features": 4096, "random_state": 0} | parameters)
 
 
 TABLES, LABELS = zip(*(pump(seed) for seed in range(2)), strict=True)

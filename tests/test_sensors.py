@@ -175,3 +175,70 @@ def test_evidence_finds_the_channel_and_the_time(signal):
     assert signal == "level" or 60 <= evidence[2].argmax() < 72
     unequal = model.evidence(as_input(model, [X[0], X[1, :, :5]]))
     assert [each.shape for each in unequal] == [(4, 96), (4, 5)]
+
+
+@each("Classifier", networks=False)
+def test_a_change_in_a_constant_channel_is_novel(cls):
+    X, y = noise(80, 3, 30)
+    X[:, 1:] = [[0], [50.1]]
+    model, X = fit(make(cls), X[:40], y[:40]), X[40:]
+    usual = model.novelty(X)
+    assert np.median(usual) < 0.8
+    np.testing.assert_allclose(model.novelty(X.astype(np.float32)), usual, atol=0.03)
+    for channel in (1, 2):
+        changed = X.copy()
+        changed[:, channel, 7] = 3
+        assert model.novelty(changed).min() == 1
+
+
+def test_one_dead_training_case_does_not_make_dead_cases_ordinary():
+    X, y = noise(200, 4, 40)
+    X += 5
+    X[:1, 0] = X[100:, 0] = 0
+    model = MultiSNPClassifier(2048, random_state=0).fit(X[:100], y[:100])
+    assert np.median(model.novelty(X[100:])) > 0.95
+
+
+def test_what_a_subjects_cases_share_makes_no_channel_relevant():
+    subjects, largest = np.arange(160) // 10, []
+    for seed in range(5):
+        X = noise(160, 40, 20, seed=seed)[0] + noise(16, 40, 1, seed=9 + seed)[0][subjects]
+        model = aeon.MultiSNPClassifier(1024, random_state=0).fit(X, subjects % 2, groups=subjects)
+        largest.append(model.model_.scaler.relevance.max())
+    assert np.median(largest) == pytest.approx(1 / 40)
+
+
+def test_copies_in_other_groups_predict_each_other():
+    X, y = waves(100)
+    X[:30], y[:30], groups = 0, 2, np.arange(100) % 10 // 2
+    labels = make(aeon.MultiSNPClassifier).fit_predict(X, y, groups=groups)
+    assert (labels[:30] == 2).all()
+    estimates = make(aeon.MultiSNPRegressor).fit_predict(X, 1.0 * y, groups=groups)
+    np.testing.assert_allclose(estimates[:30], 2, atol=0.15)
+
+
+def test_one_dead_case_does_not_choose_the_penalty():
+    rng, y = np.random.default_rng(0), np.arange(260) % 2
+    phases = np.where(y, 0.7, 0.5)[:, None, None] * np.arange(64) + 6.3 * rng.random((260, 1, 1))
+    X = np.sin(phases) + 0.5 * rng.normal(size=phases.shape)
+    X[0] = -999
+    model = aeon.RCSNPClassifier(random_state=0).fit(X[:60], y[:60])
+    assert model.score(X[60:], y[60:]) > 0.85
+
+
+def test_channels_are_matched_in_any_letter_case():
+    X, y = noise(40, 2, 20)
+    cases = [pd.DataFrame(case.T, columns=["flow", "heat"]) for case in X]
+    model = make(MultiSNPClassifier).fit(cases, y)
+    respelled = [case[["heat", "flow"]].rename(columns=str.title) for case in cases]
+    np.testing.assert_array_equal(model.predict_proba(respelled), model.predict_proba(cases))
+
+
+def test_the_regressor_counts_events():
+    rng = np.random.default_rng(0)
+    counts, X = rng.integers(3, 25, 160), rng.normal(0, 0.3, (160, 1, 62, 8))
+    for case, count in zip(X, counts, strict=True):
+        case[0, rng.choice(62, count, replace=False), :3] += 3
+    X = X.reshape(160, 1, -1)
+    model = aeon.MultiSNPRegressor(random_state=0).fit(X[:80], counts[:80])
+    assert np.abs(model.predict(X[80:]) - counts[80:]).mean() < 0.35

@@ -267,9 +267,9 @@ def test_channels_are_matched_by_name_or_refused_and_times_are_sorted(cls):
     model = fit(make(cls), long, Y)
     expected = output(model, long)
     np.testing.assert_array_equal(output(model, long[["temp", "acc"]]), expected)
-    np.testing.assert_array_equal(output(model, long.rename(columns={"temp": "Temp"})), expected)
-    with pytest.raises(ValueError, match=r"'Temp', 'acc'.*'acc', 'temp'"):
-        output(model, long[["temp", "acc"]].rename(columns={"temp": "Temp"}))
+    np.testing.assert_array_equal(output(model, long.rename(columns={"temp": "heat"})), expected)
+    with pytest.raises(ValueError, match=r"'heat', 'acc'.*'acc', 'temp'"):
+        output(model, long[["temp", "acc"]].rename(columns={"temp": "heat"}))
     if toolkit(cls) == "aeon":
         shuffled = long.groupby(level=0).sample(frac=1, random_state=0)
         np.testing.assert_array_equal(output(model, shuffled), expected)

@@ -22,9 +22,11 @@ def in_order(frame: pd.DataFrame, names: list[Any]) -> pd.DataFrame:
     columns = frame.columns.tolist()
     if columns == names or len(columns) != len(names):
         return frame
-    if set(columns) == set(names) and len(set(names)) == len(names):
-        return frame[names]
-    if any(column != name and column in names for column, name in zip(columns, names, strict=True)):
+    for spell in (lambda name: name, lambda name: str(name).strip().casefold()):
+        given, known = list(map(spell, columns)), list(map(spell, names))
+        if set(given) == set(known) and len(set(known)) == len(known):
+            return frame.iloc[:, [given.index(name) for name in known]]
+    if any(column != name and column in known for column, name in zip(given, known, strict=True)):
         raise ValueError(f"X has the channels {columns}, but the model was fitted on {names}.")
     return frame
 

@@ -14,9 +14,14 @@ EVEN_FRACTION = 0.1
 
 
 def channel_relevance(
-    cases: Cases, scaler: Scaler, rows: np.ndarray, targets: np.ndarray, rng: np.random.Generator
+    cases: Cases,
+    scaler: Scaler,
+    rows: np.ndarray,
+    targets: np.ndarray,
+    groups: np.ndarray,
+    rng: np.random.Generator,
 ) -> np.ndarray:
-    """Fractions that sum to 1, from the cases at `rows` and their `targets` (row, output).
+    """Fractions that sum to 1, from the cases at `rows`, their `targets` and `groups`.
 
     A channel's score is the mean correlation of its best statistics with the targets. It counts
     only beyond what the luckiest of as many channels gets from shuffled targets, which is about
@@ -34,10 +39,16 @@ def channel_relevance(
         correlations = np.linalg.norm(units.T @ values, axis=0).reshape(n_channels, -1)
         return np.sort(correlations)[:, -BEST:].mean(axis=1, dtype=float)
 
-    shuffled = np.array([score(rng.permutation(units)) for _ in range(PERMUTATIONS)])
+    shuffled = np.array([score(_shuffled(units, groups, rng)) for _ in range(PERMUTATIONS)])
     std = np.maximum(shuffled.std(axis=0), shuffled.std(axis=0).mean()) + 1e-9
     luck = shuffled.mean(axis=0) + (np.sqrt(2 * np.log(n_channels)) + 1) * std
     excess = np.sqrt(np.maximum(score(units) - luck, 0) / std.mean()) + 1 / n_channels
     # An even deal costs little among few channels.
     even = max(EVEN_FRACTION, 1 / n_channels)
     return (1 - even) * excess / excess.sum() + even / n_channels
+
+
+def _shuffled(targets: np.ndarray, groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Each group takes another's targets, so that chance includes what a group's cases share."""
+    order = np.lexsort((rng.random(len(groups)), rng.random(groups.max() + 1)[groups]))
+    return targets[order[np.argsort(np.argsort(groups))]]

@@ -24,10 +24,7 @@ UNITS = 8
 #: Neurons summed at once. All eight would overflow AVX2's registers.
 BAND = 4
 #: In the order of the features. docs/equations.md defines them.
-STATISTICS = (
-    *("excess", "timing", "burst", "rise"),
-    *("peak", "local_peak", "coincidence", "trough"),
-)
+STATISTICS = ("rate", "excess", "timing", "burst", "rise", "peak", "local_peak", "trough")
 N_STATISTICS = len(STATISTICS)
 GROUP_FEATURES = N_STATISTICS * UNITS * LANES
 
@@ -40,9 +37,8 @@ WIN = W + UNITS * UNITS
 
 #: Steps between poolings, so that the states are still in the first-level cache.
 BLOCK = 32
-#: A neuron's running totals: its statistics, its spikes, its current burst and its last state.
-EXCESS, TIMING, BURST, RISE, PEAK, LOCAL_PEAK, COINCIDENCE, TROUGH = range(N_STATISTICS)
-COUNT, RUN, PREVIOUS, TOTALS = range(N_STATISTICS, N_STATISTICS + 4)
+#: A neuron's running totals: one for each statistic, its current burst and its last state.
+COUNT, EXCESS, TIMING, BURST, RISE, PEAK, LOCAL_PEAK, TROUGH, RUN, PREVIOUS, TOTALS = range(11)
 #: ``local_peak = max(u(t) - (LOCALITY * (t / length - place))**2)``
 LOCALITY = 3.5
 
@@ -96,7 +92,7 @@ def sweep(
 def _begin(first_states: np.ndarray, totals: np.ndarray) -> None:
     for i in range(UNITS):
         for k in range(TOTALS):
-            start = np.inf if k == TROUGH else -np.inf if PEAK <= k <= COINCIDENCE else 0.0
+            start = np.inf if k == TROUGH else -np.inf if PEAK <= k <= LOCAL_PEAK else 0.0
             store(totals, i * TOTALS + k, broadcast(start))
         store(totals, i * TOTALS + PREVIOUS, load(first_states, i))
 
@@ -109,16 +105,13 @@ def _pool(
     steps, zero, one = len(states) // UNITS, broadcast(0), broadcast(1)
     pace = broadcast(LOCALITY / length)
     for i in range(UNITS):
-        row, partner = i * TOTALS, (i + 1) % UNITS
-        threshold = load(weights, THRESHOLDS + i)
-        shift = threshold - load(weights, THRESHOLDS + partner)
+        row, threshold = i * TOTALS, load(weights, THRESHOLDS + i)
         away = broadcast(start + 0.5) * pace - broadcast(LOCALITY) * load(weights, PLACES + i)
         # Sums restart in each block, which keeps float32 accurate on long series.
         count = counts = excess = rise = zero
         burst, run = load(totals, row + BURST), load(totals, row + RUN)
         peak, trough = load(totals, row + PEAK), load(totals, row + TROUGH)
-        local, both = load(totals, row + LOCAL_PEAK), load(totals, row + COINCIDENCE)
-        previous = load(totals, row + PREVIOUS)
+        local, previous = load(totals, row + LOCAL_PEAK), load(totals, row + PREVIOUS)
         for t in range(steps):
             u = load(states, t * UNITS + i)
             count = count + where_at_least(u, threshold, one, zero)
@@ -128,7 +121,6 @@ def _pool(
             rise, previous = rise + maximum(u - previous, zero), u
             peak, trough = maximum(peak, u), minimum(trough, u)
             local, away = maximum(local, u - away * away), away + pace
-            both = maximum(both, minimum(u, load(states, t * UNITS + partner) + shift))
         excess = where_at_least(count, one, excess - broadcast(steps) * threshold, zero)
         # A spike at step t is in `counts` steps - t times.
         times = count * broadcast(start + steps) - counts
@@ -140,7 +132,6 @@ def _pool(
             (PEAK, peak),
             (TROUGH, trough),
             (LOCAL_PEAK, local),
-            (COINCIDENCE, both),
             (PREVIOUS, previous),
         ):
             store(totals, row + k, value)
@@ -151,7 +142,7 @@ def _finish(totals: np.ndarray, length: int, out: np.ndarray) -> None:
     step, one = broadcast(1 / length), broadcast(1)
     for i in range(UNITS):
         spike = one / maximum(load(totals, i * TOTALS + COUNT), one)
-        scales = (spike, spike * step, step, step, one, one, one, one)
+        scales = (step, spike, spike * step, step, step, one, one, one)
         for k in range(N_STATISTICS):
             store(out, k * UNITS + i, load(totals, i * TOTALS + k) * scales[k])
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import linalg
 from sklearn.utils import gen_batches
 
-from sktime_snp._core.readout.problem import LinearMap, Problem, Rows
+from sktime_snp._core.readout.problem import LinearMap, Problem, Rows, held_out_error
 from sktime_snp._utils.parallel import progress
 
 #: The largest matrix that is factorised.
@@ -114,10 +114,10 @@ class LargeSolver:
 
         def error(candidate: float) -> float:
             try:
-                misses = self.left_out_scores(candidate, rows) - self._problem.targets(rows)
+                scores = self.left_out_scores(candidate, rows)
             except linalg.LinAlgError:
                 return np.inf
-            return float(np.square(misses).sum())
+            return held_out_error(scores, self._problem.targets(rows))
 
         floor = self.least_penalty
         start = best = max(penalty, floor)

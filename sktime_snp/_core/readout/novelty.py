@@ -30,6 +30,10 @@ class Novelty:
     columns: np.ndarray
     feature_gain: float
     points: np.ndarray
+    #: An outlier's distance to the next point, and 0 for others. A case beside it is as far out.
+    isolation: np.ndarray
+    #: The value of each channel that never varied, and infinity for the others.
+    constants: np.ndarray
     #: Sorted distances of held-out cases, and the fraction of those cases before each place.
     held_out: np.ndarray
     fractions: np.ndarray
@@ -44,6 +48,7 @@ class Novelty:
         columns: np.ndarray,
         groups: np.ndarray,
         weights: np.ndarray,
+        constants: np.ndarray,
     ) -> "Novelty":
         """From some cases' statistics (`values`) and their `features` at `columns`.
 
@@ -54,31 +59,38 @@ class Novelty:
         gain = (FEATURE_WEIGHT * values.shape[1] / variance) ** 0.5 if variance > 1e-12 else 0.0
         points = np.hstack([values, gain * features], dtype=np.float32)
 
-        def neighbours() -> np.ndarray:
-            squares = _squared_distances(points, points)
-            squares[groups[:, None] == groups] = np.inf
-            return points[squares.argmin(axis=1)]
-
         # Measure each statistic by how much neighbours differ in it, not by its whole range.
-        differences = np.abs(values - neighbours()[:, : values.shape[1]])
+        differences = np.abs(values - _neighbours(points, groups)[:, : values.shape[1]])
         differences = np.minimum(differences, 3).mean(axis=0) + np.float32(DIFFERENCE_FLOOR)
         gains = differences.mean() / differences
         points[:, : len(gains)] *= gains
         statistics = replace(
             statistics, gain=statistics.gain * gains.reshape(statistics.gain.shape)
         )
-        distances = _distances(points, neighbours())
+        distances = isolation = _distances(points, _neighbours(points, groups))
+        if len(np.unique(groups)) < len(groups):
+            isolation = _distances(points, _neighbours(points, np.arange(len(points))))
         order = np.argsort(distances)
         fractions = np.r_[0, np.cumsum(weights[order])]
         fractions /= fractions[-1]
         ordinary = distances[order[np.searchsorted(fractions, ORDINARY) - 1]]
-        return cls(statistics, columns, gain, points, distances[order], fractions, float(ordinary))
+        isolation = isolation * (isolation > ordinary)
+        held_out = distances[order], fractions, float(ordinary)
+        return cls(statistics, columns, gain, points, isolation, constants, *held_out)
 
-    def distances(self, series: Packed, features: np.ndarray) -> np.ndarray:
+    def distances(self, raw: Packed, series: Packed, features: np.ndarray) -> np.ndarray:
         values = self.statistics(series).reshape(len(series), -1)
         points = np.hstack([values, self.feature_gain * features[:, self.columns]])
         nearest = _squared_distances(points, self.points).argmin(axis=1)
-        return _distances(points, self.points[nearest])
+        distances = np.maximum(_distances(points, self.points[nearest]), self.isolation[nearest])
+        return distances + (self.held_out[-1] + 1) * self._breaks_a_constant(raw)
+
+    def _breaks_a_constant(self, raw: Packed) -> np.ndarray:
+        """Such a channel has no scale, so any change beyond rounding is past all held-out cases."""
+        channels = np.isfinite(self.constants)
+        usual = self.constants[channels, None]
+        differs = np.abs(raw.values[channels] - usual) > 1e-6 * np.abs(usual)
+        return np.logical_or.reduceat(differs.any(axis=0), raw.bounds[:-1])
 
     def rank(self, distances: np.ndarray) -> np.ndarray:
         """The fraction of the held-out cases that lay nearer."""
@@ -87,6 +99,13 @@ class Novelty:
     def trust(self, distances: np.ndarray) -> np.ndarray:
         """1 for an ordinary case, and ``ordinary / distance`` beyond."""
         return np.minimum((self.ordinary + 1e-6) / (distances + 1e-6), 1)
+
+
+def _neighbours(points: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Each point's nearest in another group."""
+    squares = _squared_distances(points, points)
+    squares[groups[:, None] == groups] = np.inf
+    return points[squares.argmin(axis=1)]
 
 
 def _squared_distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -70,6 +70,19 @@ class Problem:
         )
 
 
+def bounded(scores: np.ndarray, targets: np.ndarray, margin: float = 0.25) -> np.ndarray:
+    """Held-out `scores`, within the `targets`' range and `margin` times it on either side.
+
+    The score of a case far from all others can be any size, and would decide a choice alone.
+    """
+    low, high = targets.min(), targets.max()
+    return np.clip(scores, low - margin * (high - low), high + margin * (high - low))
+
+
+def held_out_error(scores: np.ndarray, targets: np.ndarray) -> float:
+    return float(np.square(bounded(scores, targets) - targets).sum())
+
+
 def ranks(keys: np.ndarray, tie_breaks: np.ndarray) -> np.ndarray:
     return np.argsort(np.lexsort((tie_breaks, keys)))
 

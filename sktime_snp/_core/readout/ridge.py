@@ -15,7 +15,14 @@ from sklearn.utils import gen_batches
 
 from sktime_snp._core.readout.cholesky import LargeSolver
 from sktime_snp._core.readout.fisher import fisher_gains
-from sktime_snp._core.readout.problem import LinearMap, Problem, Rows, deal_folds
+from sktime_snp._core.readout.problem import (
+    LinearMap,
+    Problem,
+    Rows,
+    bounded,
+    deal_folds,
+    held_out_error,
+)
 from sktime_snp._utils.parallel import count_threads, map_threads, own_threads
 
 #: Candidate penalties, relative to the mean squared norm of the features.
@@ -66,7 +73,7 @@ def fit_readout(
         first = penalty or _SmallSolver(problem, sample).leave_out(None)[0]
         penalties = first * np.array([1] if penalty else [1, 5, 25])
         trials = _fold_scores(problem, problem.groups, penalties, sample)
-        best = np.square(trials - problem.targets(sample)).sum(axis=(1, 2)).argmin()
+        best = np.argmin([held_out_error(trial, problem.targets(sample)) for trial in trials])
         large = LargeSolver(problem, gains, sample)
         return large.readout(penalty or max(penalties[best], large.least_penalty)), trials[best]
     large = LargeSolver(problem, gains, sample)
@@ -94,6 +101,7 @@ def _is_worth_threads(features: np.ndarray) -> bool:
 
 def blend_weight(targets: np.ndarray, scores: np.ndarray, others: np.ndarray) -> float:
     """The least-squares weight of the held-out scores `others`, less its standard error."""
+    scores, others = bounded(scores, targets), bounded(others, targets)
     misses, step = targets - scores, others - scores
     size = np.square(step).sum() + 1e-12
     weight = (misses * step).sum() / size
@@ -181,7 +189,7 @@ class _SmallSolver:
             return float(penalty), dual, self.targets - residuals / self._root
 
         attempts = map(attempt, candidates if penalty is None else [penalty])
-        return min(attempts, key=lambda found: np.square(found[2] - self.targets).sum())
+        return min(attempts, key=lambda found: held_out_error(found[2], self.targets))
 
     def solve(self, penalty: float) -> np.ndarray:
         penalised = self._gram + penalty * np.eye(len(self._gram))

@@ -47,14 +47,20 @@ class TrainingFeatures:
     """Fits the standardiser on the `kept` rows. Other rows are computed anew on each request."""
 
     def __init__(
-        self, scaler: Scaler, encoder: Encoder, cases: Cases, kept: np.ndarray, n_jobs: int | None
+        self,
+        scaler: Scaler,
+        encoder: Encoder,
+        cases: Cases,
+        kept: np.ndarray,
+        n_jobs: int | None,
+        squash: bool = True,
     ) -> None:
         self.scaler, self.encoder, self.cases = scaler, encoder, cases
         self.kept, self.n_jobs = kept, n_jobs
         values = self._compute(kept)
         mean, std = column_moments(values)
-        squashed = getattr(encoder, "squashed", (0, 1.0))
-        self.standardiser = Standardiser(mean, encoder.feature_gain(std), squashed)
+        count, limit = getattr(encoder, "squashed", (0, 1.0))
+        self.standardiser = Standardiser(mean, encoder.feature_gain(std), (count * squash, limit))
         self.values = self.standardiser(values)
 
     def __call__(self, rows: Rows) -> np.ndarray:

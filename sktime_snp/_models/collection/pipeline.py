@@ -28,7 +28,7 @@ from sktime_snp._models.collection.readouts import (
     UsersReadout,
     UsersScores,
 )
-from sktime_snp._models.collection.tasks import Fit, Task
+from sktime_snp._models.collection.tasks import Fit, Labels, Task
 from sktime_snp._models.collection.training_set import TrainingSet
 from sktime_snp._utils import rules
 from sktime_snp._utils.saving import State, saved_as
@@ -63,7 +63,7 @@ class Pipeline:
             values = step(values)
         if self.novelty is None or not (self.priors or with_novelty):
             return values
-        distances = self.novelty.distances(series, features)
+        distances = self.novelty.distances(raw, series, features)
         if self.priors:
             values = self.priors(values, self.novelty.trust(distances), raw)
         return np.c_[values, self.novelty.rank(distances)] if with_novelty else values
@@ -142,11 +142,13 @@ class Supervised(Model):
             scaler = self._fit_scaler(cases, rng)
             if cases.n_channels > 1:
                 rows = data.sample(sample_size(cases))
-                relevance = channel_relevance(cases, scaler, rows, data.targets(rows), rng)
+                targets, groups = data.targets(rows), data.groups[rows]
+                relevance = channel_relevance(cases, scaler, rows, targets, groups, rng)
                 scaler = replace(scaler, relevance=relevance)
             encoder = self._fit_encoder(cases, scaler, rng)
             kept = readout.kept_rows(encoder)
-            features = TrainingFeatures(scaler, encoder, cases, kept, self.n_jobs)
+            squash = isinstance(task, Labels)  # it would bend what is linear in a number
+            features = TrainingFeatures(scaler, encoder, cases, kept, self.n_jobs, squash)
             novelty = _fit_novelty(data, features, sample)
             scores, link, priors, left_out = readout.fit(features, leave_one_out)
         parts = scaler, encoder, features.standardiser, scores, link, novelty, priors
@@ -217,7 +219,8 @@ def _fit_novelty(data: TrainingSet, features: TrainingFeatures, rows: np.ndarray
     chosen = features.values[:, columns][np.searchsorted(features.kept, rows)]
     weights = data.held_out_weights(rows)
     weights = weights if weights.any() else np.ones(len(rows))
-    return Novelty.fit(statistics, values, chosen, columns, data.groups[rows], weights)
+    constants = np.where(features.scaler.gain == 0, data.cases.low, np.inf)
+    return Novelty.fit(statistics, values, chosen, columns, data.groups[rows], weights, constants)
 
 
 def _gather_format_1(state: State, readout: Step | None, link: Step | None) -> None:

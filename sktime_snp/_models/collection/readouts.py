@@ -11,7 +11,7 @@ from sktime_snp._core.readout.calibration import Softmax, fit_inverse_temperatur
 from sktime_snp._core.readout.cholesky import MAX_ORDER
 from sktime_snp._core.readout.feature_scaling import TargetScale
 from sktime_snp._core.readout.priors import Priors
-from sktime_snp._core.readout.problem import Problem
+from sktime_snp._core.readout.problem import Problem, bounded
 from sktime_snp._core.readout.ridge import all_left_out_scores, blend_weight, fit_readout
 from sktime_snp._models.collection.features import Encoder, TrainingFeatures, check_size
 from sktime_snp._models.collection.splits import stratified_sample
@@ -84,10 +84,14 @@ class RidgeReadout:
             scores = np.sum(
                 [w * all_left_out_scores(p, ridge, sample) for w, p, ridge in parts], axis=0
             )
-        left_out = link(scores[data.places])
-        if priors is not None:
-            counts = priors.label_counts(data.given_hashes)
-            left_out = priors.weigh(left_out + counts - _own_counts(data) * (counts > 0))
+        # A case's copies count beside its score if they are in other groups, or disagree.
+        sums, counts = data.other_copies()
+        is_counted = np.full((len(sums), 1), task.groups is not None)
+        if priors is None:
+            left_out = link((scores[data.places] + is_counted * sums) / (1 + is_counted * counts))
+        else:
+            is_counted |= np.isin(data.given_hashes, priors.disputed)[:, None]
+            left_out = priors.weigh(link(scores[data.places]) + is_counted * sums)
         return FittedReadout(linear, link, priors, left_out)
 
     def _unscored_rows(self, size: int) -> np.ndarray:
@@ -106,7 +110,7 @@ class RidgeReadout:
         weights = data.held_out_weights(self.sample)
         usable = (weights > 0) & ~np.isin(self.sample, disputed)
         scores, labels, weights = (
-            left_out[usable],
+            bounded(left_out, data.targets(self.sample), margin=1)[usable],
             data.strata[self.sample[usable]],
             weights[usable],
         )
@@ -116,13 +120,6 @@ class RidgeReadout:
         hashes, counts = data.given_hashes[data.firsts[disputed]], data.sums[disputed].toarray()
         priors = Priors(sizes / sizes.sum(), class_weights, hashes, counts)
         return Softmax(scale, np.ones(len(sizes))), priors
-
-
-def _own_counts(data: TrainingSet) -> np.ndarray:
-    """For each given case, the labels of those of its copies that are held out with it."""
-    groups = np.arange(len(data.places)) if data.task.groups is None else data.task.groups
-    places = np.unique(data.places * (groups.max() + 1) + groups, return_inverse=True)[1]
-    return data.task.sums(places)[places].toarray()
 
 
 @dataclass

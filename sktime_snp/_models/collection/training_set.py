@@ -29,6 +29,13 @@ class TrainingSet:
     def targets(self, rows: Rows) -> np.ndarray:
         return self.sums[rows].toarray() / self.copies[rows, None]
 
+    def other_copies(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each given case, the summed targets and the number of its copies in other groups."""
+        groups = np.arange(len(self.places)) if self.task.groups is None else self.task.groups
+        own = np.unique(self.places * (groups.max() + 1) + groups, return_inverse=True)[1]
+        sums = self.sums[self.places] - self.task.sums(own)[own]
+        return sums.toarray(), (self.copies[self.places] - np.bincount(own)[own])[:, None]
+
     def sample(self, size: int, most: float = 1.0) -> np.ndarray:
         """About `size` rows, with some of every class and at most the fraction `most` of any."""
         return stratified_sample(self.strata, size, most, self.rng)
