@@ -7,7 +7,7 @@ from sktime_snp._cli import models
 from sktime_snp._cli.console import say
 from sktime_snp._cli.files import draft_of
 from sktime_snp._cli.readers.cases import classes, has_cases, labelled, read_cases, targets
-from sktime_snp._cli.readers.rows import find, read_rows, reading
+from sktime_snp._cli.readers.rows import find, read_rows, reading, without_missing
 
 
 def run(args: argparse.Namespace) -> None:
@@ -43,7 +43,8 @@ def _fit_recordings(args: argparse.Namespace) -> tuple[Any, str]:
     with reading(args.data):
         rows = read_rows(args.data, args, [args.label or "label", *(args.columns or ())])
         (label,) = find(rows.cells, [args.label or "label"])
-        X, y = rows.values(args.columns or rows.numeric([label])), rows.cells[label]
+        X = rows.values(args.columns or rows.numeric([label]))
+        y = without_missing(rows.cells[label])
         if label in X:
             raise ValueError(f"{label!r} cannot be both the label and a channel.")
         classes(y)
@@ -54,4 +55,6 @@ def _fit_recordings(args: argparse.Namespace) -> tuple[Any, str]:
     window = "auto" if args.window is None else args.window
     model = MultiSNPSegmenter(window_length=window, n_jobs=-1, random_state=args.seed)
     model.fit(recordings, labels)
-    return model, f"{len(X)} steps in {len(recordings)} recordings of {', '.join(X)}"
+    summary = f"{len(X)} steps in {len(recordings)} recordings of {', '.join(X)}"
+    time, ids = ", ".join(rows.time_columns), ", ".join(rows.ids)
+    return model, f"{summary}. Time: {time or 'the order of the rows'}. Ids: {ids or 'none'}"

@@ -12,7 +12,7 @@ from sktime_snp._cli import models
 from sktime_snp._cli.console import note, say
 from sktime_snp._cli.files import as_csv, draft_of, without_zone
 from sktime_snp._cli.readers.cases import classes, has_cases, read_cases, targets
-from sktime_snp._cli.readers.rows import find, read_rows, reading
+from sktime_snp._cli.readers.rows import find, read_rows, reading, without_missing
 
 #: About one in twenty cases like the training ones has a novelty above this.
 NOVEL = 0.95
@@ -43,7 +43,7 @@ def _predict_cases(
     if not has_cases(args.data):
         raise ValueError(f"{args.model} is a {models.kind(model)}: give it a .ts or .tsv file.")
     X, labels, _ = read_cases(args.data, args)
-    is_classifier, is_labelled = models.kind(model) == "classifier", (labels != "").to_numpy()
+    is_classifier = models.kind(model) == "classifier"
     with reading(args.data):
         truth = classes(labels) if is_classifier else targets(labels, args)
     if isinstance(X, pd.DataFrame) and models.is_from_aeon(model):  # it has no nested frames
@@ -60,7 +60,7 @@ def _predict_cases(
         answers = answers.join(_probabilities(model, model.predict_proba(X)))
         errors = _is_wrong(model, answers["label"], pd.Series(truth))
     else:
-        errors = np.abs(answers["prediction"].to_numpy() - truth)[is_labelled]
+        errors = np.abs(answers["prediction"].to_numpy() - truth)[~np.isnan(truth)]
     return pd.DataFrame({"case": answers.index + 1}), answers, errors
 
 
@@ -85,6 +85,7 @@ def _label_recordings(
         parts.append(part.join(_probabilities(model, model.probabilities_).set_axis(part.index)))
     answers, keys = pd.concat(parts), pd.concat([rows.ids, rows.times], axis=1)
     truth = rows.cells[label[0]] if label else pd.Series("", X.index)
+    truth = without_missing(truth, list(map(str, model.classes_)))
     keys = without_zone(keys) if rows.zone_is_inferred else keys
     return keys, answers, _is_wrong(model, answers["label"], truth)
 

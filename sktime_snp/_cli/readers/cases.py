@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from sktime_snp._cli.readers.cells import NUMBER, read_numbers, refuse
-from sktime_snp._cli.readers.rows import note_lookalikes, reading
+from sktime_snp._cli.readers.rows import note_lookalikes, reading, without_missing
 from sktime_snp._cli.readers.table import SUMMARY, padded, read_text, split_lines
 
 #: More distinct numbers than this, not all of them whole, are quantities and not classes.
@@ -51,7 +51,7 @@ def targets(labels: pd.Series, args: argparse.Namespace) -> np.ndarray:
 def labelled(cases: Cases) -> pd.Series:
     if cases.labels.eq("").all():
         raise ValueError("it has no class labels or targets.")
-    refuse(cases.labels, cases.labels == "", "is blank.")
+    refuse(cases.labels, cases.labels == "", "is blank, and every case needs a label.")
     return cases.labels
 
 
@@ -63,6 +63,11 @@ def _read_tsv(path: Path, args: argparse.Namespace) -> Cases:
     labels = table.pop("label")
     advice = "Remove any title, header or total."
     refuse(labels, table.eq("").all(axis=1), f"has no values. {advice}")
+    numbers = [str(i) for i in range(width)]  # as pandas names the columns of an array
+    is_header = width > 5 and table.iloc[0].tolist() in (numbers[:-1], numbers[1:])
+    if is_header and (labels.iloc[0] in ("", "0") or labels.eq(labels.iloc[0]).sum() == 1):
+        refuse(labels, True, f"is followed by the numbers of the columns. {advice}")
+    labels = without_missing(labels)
     is_word = labels.map(lambda label: label != "" and not NUMBER.fullmatch(label))
     is_odd = labels.str.match(SUMMARY) | (is_word & (is_word.sum() == 1 < len(labels) - 1))
     refuse(labels, is_odd & ~labels.duplicated(keep=False), f"is unlike the others. {advice}")
@@ -87,7 +92,9 @@ def _read_ts(path: Path, args: argparse.Namespace) -> Cases:
     # sktime's reader puts the labels in lower case, so they are taken from the text.
     labels = {n: line.rpartition(":")[2].strip() * has_labels for n, line in lines.items()}
     has_targets = bool(re.search(r"(?im)^\s*@targetlabel true", head))
-    return Cases(X, pd.Series(labels, dtype=object, name="label"), has_targets)
+    declared = " ".join(re.findall(r"(?im)^\s*@classlabel(.*)", head)).split()
+    known = without_missing(pd.Series(labels, dtype=object, name="label"), declared)
+    return Cases(X, known, has_targets)
 
 
 def _place(lines: dict[int, str], error: Exception) -> str:

@@ -11,6 +11,8 @@ WEEKDAYS = "mon|tue|wed|thu|fri|sat|sun"
 _NAME = rf"({MONTHS}|{WEEKDAYS})(r?uary|ch|il|t?ember|e|y|ust|t|ober|(s|nes|rs|ur)?day)?"
 #: These patterns tell what a cell is meant to be. Whether it is valid is for pandas to say.
 MISSING = re.compile(r"(?i)|--?|[\u2013\u2014?.]|n/?a|nan|null|none|#N/A|#.*[!?]")
+#: Fewer marks than MISSING, since "none", "null", "-" and "Na" are ordinary names of classes.
+NO_LABEL = re.compile(r"NA|<NA>|#?N/A|n/a|NaN|nan|NAN|\?|#[A-Z/0]+[!?]")
 NUMBER = re.compile(r"(?!\d+\.\d\d?\.)[^\w#]*\d[\d.,'\u2019\s]*([eE][+-]?\d+)?\W*")
 TIME = re.compile(
     rf"(?i)(?=.*\d)(?!{NUMBER.pattern}$)({_NAME}|\d|Q(?=\d\D))"

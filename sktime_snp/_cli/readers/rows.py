@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import shlex
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,8 +14,16 @@ import numpy as np
 import pandas as pd
 
 from sktime_snp._cli.console import note
-from sktime_snp._cli.readers.cells import MISSING, NUMBER, mostly, read_numbers, refuse
-from sktime_snp._cli.readers.roles import id_columns, joined, repeats, time_columns
+from sktime_snp._cli.readers.cells import MISSING, NO_LABEL, NUMBER, mostly, read_numbers, refuse
+from sktime_snp._cli.readers.roles import (
+    id_columns,
+    is_bookkeeping,
+    is_even,
+    joined,
+    numbered,
+    repeats,
+    time_columns,
+)
 from sktime_snp._cli.readers.table import read_table
 from sktime_snp._cli.readers.times import OR_STEPS, read_times
 
@@ -29,16 +38,31 @@ class Rows:
     cells: pd.DataFrame  # the other columns, as text
     decimal_marks: str
     zone_is_inferred: bool
+    time_columns: list[str]
 
-    def numeric(self, others: Sequence[str] = ()) -> list[str]:
-        """The columns of numbers, except `others`."""
+    def numeric(self, others: Sequence[str] = (), *, keep_ramps: bool = False) -> list[str]:
+        """The columns of measurements, except `others`. To a classifier, a ramp is a clock."""
         rest = self.cells.drop(columns=others)
         names = [name for name, cells in rest.items() if mostly(NUMBER, cells)]
         if not names:
             raise ValueError("found no column of numbers.")
         if ignored := [name for name, cells in rest.items() if name not in names and cells.any()]:
             note(f"ignored, as they hold text: the columns {ignored}.")
-        return names
+        has_header = "column 2" not in [*self.cells, *self.ids, *self.time_columns]
+        counters = [
+            name
+            for name in names
+            if is_bookkeeping(
+                rest[name],
+                self.series,
+                is_index=has_header and name == "column 1",
+                ramps=not keep_ramps,
+            )
+        ]
+        if not 0 < len(counters) < len(names):
+            return names
+        note(f"ignored, as row numbers, times or codes: {counters}. To use one, pass --columns.")
+        return [name for name in names if name not in counters]
 
     def values(self, names: Sequence[str]) -> pd.DataFrame:
         return read_numbers(self.cells[find(self.cells, names)], self.decimal_marks)
@@ -71,6 +95,9 @@ def read_rows(path: Path, args: argparse.Namespace, values: Sequence[str] = ()) 
     blank, table = table[is_blank].iloc[:, 0], table[~is_blank]
     others = table.drop(columns=find(table, args.id))
     free = others.drop(columns=find(others, values))
+    if "label" in args:  # in fit and predict, the answer never splits a recording
+        label = (args.label or "label").casefold()
+        free = free[[name for name in free if name.casefold() not in (label, f"{label}_id")]]
     names = find(table, args.time)
     if args.time is None and others.shape[1] > 1:
         names = time_columns(free, others.iloc[:, 0]) or list(
@@ -85,7 +112,7 @@ def read_rows(path: Path, args: argparse.Namespace, values: Sequence[str] = ()) 
     for _, cells in ids.items():
         refuse(cells, cells == "", "is blank, so the row belongs to no series.")
         note_lookalikes(cells)
-    series = table.groupby(list(ids) or np.zeros(len(table)), sort=False).ngroup()
+    series = numbered(ids)
     if times is None:
         refuse(blank, blank == "", "may be a gap or an empty line. Write NA there, or remove it.")
         times = series.groupby(series).cumcount().rename("step") + 1
@@ -95,9 +122,40 @@ def read_rows(path: Path, args: argparse.Namespace, values: Sequence[str] = ()) 
         refuse(labels, times.isna(), f"does not exist in {zone}.")
         advice = f"Name the series with --id, or all parts of the time with --time. {OR_STEPS}"
         refuse(labels, repeats(times, ids), f"is repeated. {advice}")
+        _check_order(labels, times, series, names, is_guess=args.time is None)
     order = np.lexsort((pd.factorize(times, sort=True)[0], series))
     keys, cells = (ids.iloc[order], series.iloc[order], times.iloc[order]), table.iloc[order]
-    return Rows(*keys, cells.drop(columns=[*names, *ids]), marks, bool(zone and not args.timezone))
+    cells = cells.drop(columns=[*names, *ids])
+    return Rows(*keys, cells, marks, bool(zone and not args.timezone), names)
+
+
+def _check_order(
+    labels: pd.Series, times: pd.Series, series: pd.Series, names: list[str], *, is_guess: bool
+) -> None:
+    """Refuse to shuffle the rows by what may not be their time."""
+    ways = np.sign(times.rank().groupby(series).diff())
+    turns = ways * ways.groupby(series).shift() < 0
+    if not turns.any():
+        return
+    sort = f"To sort the rows by it, pass --time {shlex.join(names)}. {OR_STEPS}"
+    if times.dtype.kind != "M":
+        if is_guess and not is_even(times.sort_values().groupby(series).diff()):
+            refuse(labels, turns, f"is out of order, and the column is not evenly spaced. {sort}")
+    elif len(names) > 1:
+        # Where a year starts in July, January comes 11 months before the December above it.
+        months = (12 * times.dt.year + times.dt.month).groupby(series).diff().abs().fillna(0)
+        reason = "is out of order, as the year may not start in January."
+        refuse(labels, (months == 11) & months.isin([0, 1, 11, 13]).all(), f"{reason} {OR_STEPS}")
+        refuse(labels, turns & (is_guess and "fiscal" in names[0].lower()), f"{reason} {sort}")
+
+
+def without_missing(labels: pd.Series, classes: Sequence[str] = ()) -> pd.Series:
+    """The labels, with blanks in place of marks such as NA, unless those are known `classes`."""
+    marks = [each for each in labels.unique() if NO_LABEL.fullmatch(each) and each not in classes]
+    if (is_missing := labels.isin(marks)).any():
+        where = f"{is_missing.sum()} rows, from line {labels.index[is_missing].min()}"
+        note(f"{marks} in {labels.name!r} is read as no label ({where}). If a class, rename it.")
+    return labels.mask(is_missing, "")
 
 
 def note_lookalikes(cells: pd.Series) -> None:

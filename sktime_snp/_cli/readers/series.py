@@ -47,7 +47,7 @@ def _read(path: Path, args: argparse.Namespace) -> Task:
         reason = f"is not a whole number. For a date, pass --date-format. {OR_STEPS}"
         refuse(rows.times, rows.times % 1 != 0, reason)
     covariates, past = find(rows.cells, named), find(rows.cells, args.past_covariates)
-    targets = find(rows.cells, args.columns) or rows.numeric(covariates)
+    targets = find(rows.cells, args.columns) or rows.numeric(covariates, keep_ramps=True)
     if both := [name for name in covariates if name in targets]:
         raise ValueError(f"{both[0]!r} cannot be both a target and a covariate.")
     numbers = rows.values([*targets, *(c for c in covariates if mostly(NUMBER, rows.cells[c]))])

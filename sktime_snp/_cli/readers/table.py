@@ -5,6 +5,7 @@ import csv
 import io
 import re
 import unicodedata
+from functools import partial
 from pathlib import Path
 from statistics import mode
 
@@ -41,7 +42,8 @@ def split_lines(path: Path, encoding: str, separator: str | None) -> tuple[Lines
                 row.pop()
             rows[line], line = tuple(map(str.strip, row)), reader.line_num + 1
     except csv.Error as error:
-        raise ValueError(f"line {line} has a quotation mark out of place: {error}.") from None
+        fault = f"line {line} has a quotation mark out of place: {error}."
+        raise ValueError(fault + _or_commas(separator)) from None
     return rows, separator
 
 
@@ -51,19 +53,21 @@ def read_table(path: Path, args: argparse.Namespace) -> tuple[pd.DataFrame, str]
     filled = [line for line, row in rows.items() if row]
     sample = [rows[n] for n in filled[:: len(filled) // 200 + 1] if _values(rows[n])]
     if not sample:
-        raise ValueError(f"found no rows of numbers (with --separator {separator!r}).")
+        raise ValueError(f"found no rows of numbers.{_or_commas(separator)}")
     # A typical row of data has this many cells, and its first number or time in this column.
     usual, key = mode((len(row), _values(row)[0]) for row in reversed(sample))
     first = next(n for n in filled if len(rows[n]) >= usual and key in _values(rows[n]))
-    last = next(n for n in reversed(filled) if n == first or not _is_footer(rows, n, usual, key))
+    is_step = partial(_is_step_without_values, rows, sample)
+    ends = (n for n in reversed(filled) if is_step(n) or not _is_footer(rows, n, usual, key))
+    last = max(first, next(ends, first))
     above = [n for n in filled if n < first]
     candidates = [n for n in reversed(above) if len(rows[n]) >= usual]
     top = min(candidates, key=lambda n: _unlike_names(rows[n]), default=0)
     if above and not top and not _values(rows[above[0]]):
-        advice = "Name every column, and quote numbers that hold a comma."
+        advice = "Name every column, and quote numbers that hold a comma." + _or_commas(separator)
         raise ValueError(f"line {above[-1]} is too short a header for {usual} columns. {advice}")
     # Between the header and the first typical row are units, or data with a gap or a fault.
-    first = next((n for n in above if n > top and not _is_units(rows[n])), first)
+    first = next((n for n in above if n > top and (is_step(n) or not _is_units(rows[n]))), first)
     if skipped := [n for n in filled if n != top and not first <= n <= last]:
         note(f"read as titles, units, totals or notes: line {', '.join(map(str, skipped))}.")
     if not top:
@@ -83,6 +87,24 @@ def padded(rows: Lines, names: list[str]) -> pd.DataFrame:
         raise ValueError(f"line {line} has {len(rows[line])} cells, for {len(names)} columns.")
     cells = [row + ("",) * (len(names) - len(row)) for row in rows.values()]
     return pd.DataFrame(cells, list(rows), names, dtype=object)
+
+
+def _or_commas(separator: str) -> str:
+    advice = f" The lines were split at {separator!r}. For commas, pass --separator ,"
+    return advice if separator in ";|" else ""
+
+
+def _is_step_without_values(rows: Lines, sample: list[tuple[str, ...]], line: int) -> bool:
+    """In a table without dates, whether a row has only a label or category, and so is no note."""
+    row, columns = rows[line], {i for each in sample for i in _values(each)}
+    if any(not MISSING.fullmatch(cell) for i, cell in enumerate(row) if i in columns):
+        return False
+    return not any(TIME.fullmatch(cell) for cell in sample[0]) and any(
+        (not row[0] and not MISSING.fullmatch(cell))
+        or any(each[i : i + 1] == (cell,) and _values(each) for each in rows.values())
+        for i, cell in enumerate(row)
+        if cell and i not in columns
+    )
 
 
 def _values(row: tuple[str, ...]) -> list[int]:

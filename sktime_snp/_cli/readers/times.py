@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
+from sktime_snp._cli.console import note
 from sktime_snp._cli.readers.cells import MONTHS, WEEKDAYS, refuse
+from sktime_snp._cli.readers.roles import DATE_WORD
 
 OR_STEPS = "To count the rows as steps, pass --time with no name."
 #: Tried beside pandas' guess, which knows no two-digit years and no weeks.
@@ -39,16 +41,29 @@ def read_times(cells: pd.Series, date_format: str | None) -> pd.Index:
         if unit in name and not date_format:  # 2024-3 is then no month
             pattern = rf"^((?:19|20)\d\d)\W?({digits})$"
             cells = cells.str.replace(pattern, rf"\1-{unit[0].upper()}\2", regex=True)
+    if not date_format and len(cells) > 1 and all(map(_spans_two_years, cells)):
+        note(f"{cells.iloc[0]!r} in {cells.name!r} is read as the year {cells.iloc[0][:4]}.")
+        cells = cells.str[:4]
     numbers = pd.to_numeric(cells.str.replace(",", "."), errors="coerce")
     if date_format or numbers.isna().mean() > 0.5:
         return _dates(cells, date_format)[codes]
     refuse(cells, ~np.isfinite(numbers), f"is neither a date nor a number. {OR_STEPS}")
     if cells.str.fullmatch(r"(1[89]|20)\d{4}(\d\d)?|(19|20)\d{8}(\d\d){0,2}").all():
         return _dates(cells, "%Y%m%d%H%M%S"[: len(cells.iloc[0]) - 2])[codes]
-    if "date" in name and numbers.between(10_000, 80_000).all():  # a spreadsheet's day numbers
+    is_date = "date" in name or bool(DATE_WORD.search(name))
+    if is_date and numbers.between(10_000, 80_000).all():  # a spreadsheet's day numbers
         return pd.to_datetime(numbers.to_numpy(), unit="D", origin="1899-12-30").round("s")[codes]
-    refuse(cells, name == "date" and numbers.between(1e5, 1e8), "needs --date-format.")
+    refuse(
+        cells,
+        name.endswith(("date", "datum")) and numbers.between(1e5, 1e8),
+        "needs --date-format.",
+    )
     return pd.Index(numbers.astype(np.int64) if (numbers % 1 == 0).all() else numbers)[codes]
+
+
+def _spans_two_years(cell: str) -> bool:
+    years = re.fullmatch(r"(\d{4})[/-](?:19|20)?(\d\d)", cell)
+    return years is not None and (int(years[1]) + 1) % 100 == int(years[2])
 
 
 def _dates(cells: pd.Series, date_format: str | None) -> pd.DatetimeIndex:
