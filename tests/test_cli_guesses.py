@@ -77,7 +77,12 @@ def test_newest_first_is_read_forwards(name, times):
     assert task({name: times[::-1], "v": N[::-1]}).y.to_dict("list") == {"v": list(N)}
 
 
-@pytest.mark.parametrize("name", ["sales_to_date", "SalesToDate", "updates", "lead_time"])
+def test_a_time_may_restart_in_each_run():
+    y = task({"v": N[::-1], "run": N // 20, "ts": 19 - N % 20}).y
+    assert y.loc["1", "v"].tolist() == list(range(20))
+
+
+@pytest.mark.parametrize("name", ["sales_to_date", "SalesToDate", "UPDATE", "lead_time"])
 def test_a_quantity_is_no_date(name):
     assert list(task({name: 45000 + N, "v": N}).y) == [name, "v"]
 
@@ -147,6 +152,7 @@ def test_a_code_that_no_repeated_time_calls_for_needs_an_option():
         ({"date": DAYS[N // 2], "sensor_id": N % 2}, ["sensor_id"], []),
         ({"store": ["A", "B"] * 20}, ["store"], []),
         ({"store": N % 2}, ["store"], []),
+        ({"store": N // 2 % 2, "item": N % 2}, ["store", "item"], []),
     ],
 )
 def test_ids(columns, ids, channels):

@@ -12,9 +12,8 @@ TIME_NAME = re.compile(
     r"|(date[ _]?)?time(stamp)?|elapsed|year|quarter|month|week|day|hour|period|step)"
     r"[ _]?(no\.?|number|index|idx?|key|[(\[].*[)\]]|(?<=[ _])([mun]?s|sec(ond)?s?))?"
 )
-DATE_WORD = re.compile(
-    r"(?i)(?<!to[ _-])((?<![a-z])|(?-i:(?<!To)(?=D)))(date|datum|fecha)(?![a-z])"
-)
+#: As in OrderDate, but not in update or sales_to_date.
+DATE_WORD = re.compile(r"(?i)(?<!up|to)(?<!to[ _-])(?<!candi)(date|datum|fecha)(?![a-z])")
 #: Names of series and recordings; names of things that may be either series or values; other codes.
 ID_NAME = re.compile(r"(?i)(unique[ _])?id|(series|run|recording|subject)([ _]?id)?")
 GROUP_NAME = re.compile(r"(?i)(store|shop|dept|item|sku|product|site|station|meter)([ _]?id)?")
@@ -42,9 +41,10 @@ def time_columns(table: pd.DataFrame, first: pd.Series) -> list[str]:
     within = [key for key in ("month", "week", "quarter", "period") if key in parts][:1]
     if "year" in parts and (within or "day" in parts):
         return [parts[key] for key in ("year", *within, "day") if key in parts] + clock
-    if mostly(NUMBER, first) and not (_is_key(first.name) or first.name == "column 1"):
+    if mostly(NUMBER, first) and first.name != "column 1" and not _is_key(first.name):
         # After a first column of values, a column such as month may be one more.
-        named = [name for name in named if name == first.name or table[name].is_unique]
+        ids = table[[name for name in table if ID_NAME.fullmatch(name)]]
+        named = [n for n in named if n == first.name or not repeats(table[n], ids).any()]
     # Text with a year in it must be read or reported, as it may set the order.
     found = named or [name for name in table if mostly(_WITH_YEAR, table[name])]
     found = found or [name for name in table if _holds_day_numbers(table[name])]
@@ -129,7 +129,7 @@ def id_columns(table: pd.DataFrame, times: pd.Series | None) -> list[str]:
         # A few repeats are faults to report, not a reason for one more id.
         if times is None or repeats(times, table[fewer]).mean() < 0.3:
             names = fewer
-    for name in ranked:
+    for name in ranked * 2:  # a store may take turns only within an item
         if name not in names and _is_key(name) and _is_id(table[name], table[names], times):
             names = [*names, name]
     return [name for name in found if name in names]

@@ -145,7 +145,8 @@ def _check_order(
         # Where a year starts in July, January comes 11 months before the December above it.
         months = (12 * times.dt.year + times.dt.month).groupby(series).diff().abs().fillna(0)
         reason = "is out of order, as the year may not start in January."
-        refuse(labels, (months == 11) & months.isin([0, 1, 11, 13]).all(), f"{reason} {OR_STEPS}")
+        advice = "Put the oldest row first and pass --time with no name, or use calendar years."
+        refuse(labels, (months == 11) & months.isin([0, 1, 11, 13]).all(), f"{reason} {advice}")
         refuse(labels, turns & (is_guess and "fiscal" in names[0].lower()), f"{reason} {sort}")
 
 
