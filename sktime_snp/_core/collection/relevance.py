@@ -10,7 +10,7 @@ from sktime_snp._core.collection.statistics import ChannelStatistics, compress
 BEST = 14
 PERMUTATIONS = 20
 #: The least fraction that is dealt evenly, since the statistics miss some kinds of signal.
-EVEN_FRACTION = 0.1
+EVEN_FRACTION = 0.05
 
 
 def channel_relevance(
@@ -42,7 +42,7 @@ def channel_relevance(
     shuffled = np.array([score(_shuffled(units, groups, rng)) for _ in range(PERMUTATIONS)])
     std = np.maximum(shuffled.std(axis=0), shuffled.std(axis=0).mean()) + 1e-9
     luck = shuffled.mean(axis=0) + (np.sqrt(2 * np.log(n_channels)) + 1) * std
-    excess = np.sqrt(np.maximum(score(units) - luck, 0) / std.mean()) + 1 / n_channels
+    excess = np.sqrt(np.maximum(score(units) - luck, 0) / std.mean()) + 0.2 / n_channels
     # An even deal costs little among few channels.
     even = max(EVEN_FRACTION, 1 / n_channels)
     return (1 - even) * excess / excess.sum() + even / n_channels
