@@ -11,6 +11,8 @@ import pandas as pd
 
 from sktime_snp._utils.saving import saved_as
 
+#: A fit regresses on all columns together, so its time and memory grow with their square.
+MAX_COLUMNS = 1024
 #: Rarer categories than these share the code of an unseen one.
 MAX_CATEGORIES = 64
 UNSEEN = -1
@@ -40,6 +42,12 @@ class Encoding:
         """Find the categories of `X`. `past` names the columns that are not known ahead."""
         if X is None or not X.shape[1]:
             return None
+        if X.shape[1] > MAX_COLUMNS:
+            raise ValueError(
+                f"X has {X.shape[1]:,} columns, and a fit takes at most {MAX_COLUMNS:,}, as its "
+                "time and memory grow with the square of their number. Select fewer, or give "
+                "one column of categories in place of its dummies."
+            )
         names = list(X.columns)
         if not X.columns.is_unique:
             raise ValueError(f"X has repeated column names: {names}.")
