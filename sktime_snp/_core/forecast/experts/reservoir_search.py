@@ -39,9 +39,10 @@ def try_reservoirs(selection: Selection, draw: Draw, n_units: int) -> None:
     for column, drivers in enumerate(find_drivers(selection.train)):
         if len(train[column]) >= FEWEST_TO_JUDGE:
             reservoir = draw(min(PILOT_UNITS, n_units), PILOT_SETTING, len(drivers) + 1)
-            pilots[column] = pilot = _model(column, drivers, train[column], reservoir)
-            sample = pilot.whole_spans(train[column], PILOT_ORIGINS)
-            forecasts[column::n_columns] = pilot.validated(sample, valid[column], steps)[2]
+            pilot = _model(column, drivers, train[column], reservoir)
+            pilots[column], forecasts[column::n_columns] = _tried(
+                pilot, train[column], valid[column], steps, draw
+            )
     is_helped = selection.is_helped(forecasts)
     # Far steps have so few independent errors that a return to the mean passes for dynamics.
     gains = selection.gains(forecasts)[steps < LONGEST_LAG].max(0)
@@ -84,6 +85,25 @@ def try_reservoirs(selection: Selection, draw: Draw, n_units: int) -> None:
         forecasts.reshape(-1, n_columns, len(steps))[:, ~is_proven.T] = np.nan
         kept = [model for model in models if is_proven[:, model.column].any()]
         selection.admit(ReservoirExpert(kept), forecasts)
+
+
+def _tried(
+    pilot: ColumnModel, train: Origins, valid: Origins, steps: np.ndarray, draw: Draw
+) -> tuple[ColumnModel, np.ndarray]:
+    """Return the pilot without the covariates that it gains little from, and its forecasts.
+
+    Each must itself save `PILOT_GAIN` of the held-out squared error. The covariate stage's verdict
+    would not do, as that cannot see a product of lags, for example.
+    """
+    sample, n_units = pilot.whole_spans(train, PILOT_ORIGINS), len(pilot.reservoir.weights().bias)
+    loss, _, forecasts = pilot.validated(sample, valid, steps)
+    for feature in pilot.features:
+        reservoir = draw(n_units, PILOT_SETTING, pilot.n_inputs - 1)
+        trial = replace(pilot, features=np.setdiff1d(pilot.features, feature), reservoir=reservoir)
+        without = trial.validated(sample, valid, steps)
+        if (loss - without[0])[steps < LONGEST_LAG].min() > np.log1p(-PILOT_GAIN):
+            pilot, (loss, _, forecasts) = trial, without
+    return pilot, forecasts
 
 
 def _model(column: int, drivers: np.ndarray, train: Origins, reservoir: Reservoir) -> ColumnModel:
