@@ -34,10 +34,11 @@ def choose_periods(series: Sequence[np.ndarray], calendar: tuple[int, int] | Non
         return _search(Tracks.of([y[-STEPS_SEARCHED:] for y in series]))[0].reshape(shape)
     periods = np.tile(as_pair(calendar), (shape[0] * shape[1], 1))
     sample = [y[-STEPS_CHECKED:] for y in series[:: -(-len(series) // N_CHECKED)]]
-    if _other_cycles(Tracks.of(sample), periods[0])[0].any():
-        has_other, found = _other_cycles(
-            Tracks.of([y[-STEPS_CHECKED:] for y in series]), periods[0]
-        )
+    has_other, found = _other_cycles(Tracks.of(sample), periods[0])
+    if has_other.any():
+        if len(sample) < len(series):
+            tracks = Tracks.of([y[-STEPS_CHECKED:] for y in series])
+            has_other, found = _other_cycles(tracks, periods[0])
         periods[has_other] = found[has_other]
     return periods.reshape(shape)
 
