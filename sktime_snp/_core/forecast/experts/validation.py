@@ -10,9 +10,8 @@ import numpy as np
 
 from sktime_snp._core.forecast.panel import Panel
 from sktime_snp._core.forecast.smoothing import Predictor
+from sktime_snp._core.forecast.weighing import FEWEST_BLOCKS, N_BLOCKS, departed, measured
 
-#: Errors are summed over this many stretches of time, which are taken to be independent.
-N_BLOCKS = 8
 #: An expert moves a forecast by no more than this many of the bank's standard deviations.
 LARGEST_MOVE = 8.0
 
@@ -92,13 +91,20 @@ class Validation:
     ) -> np.ndarray:
         """Return the weighting of each of the sorted `series`, and blend the expert into `mean`.
 
-        A series departs from the common weight on its own evidence, more readily downwards.
+        A series departs from the common weight on its own evidence, more readily downwards. As far
+        as it is surely unlike the others, it keeps only the weight that it would earn alone.
         """
         place = np.searchsorted(series, self.series_index)
         weights = np.repeat(common[0], len(series), axis=0)
         if not is_fixed:
             gain, size = self._sums(*self._standardised(forecasts), place, len(series))
-            weights = _departed(gain, size, weights, 3.0, 0.5)
+            excess, sureness = measured(gain - weights * size, size, 1.0)
+            weights = departed(gain, size, weights, 3.0, 0.5)
+            alone = np.minimum(departed(gain, size, 0.0, 3.0), weights)
+            weights += (excess < 0) * sureness * (alone - weights)
+            # An expert that could seldom forecast a series has shown nothing about it.
+            is_judged = np.bincount(place, minlength=len(series))[:, None, None] >= N_BLOCKS
+            weights[is_judged & ((size > 0).sum(0) < FEWEST_BLOCKS)] = 0
         self.mean = self.mean + weights[place] * np.nan_to_num(
             limited(forecasts - self.mean, LARGEST_MOVE * self.std)
         )
@@ -120,9 +126,9 @@ class Validation:
         """One weight for all series, from which steps and columns depart: (steps, columns)."""
         gain, size = self._sums(errors, differences, np.zeros(len(errors), int), 1)
         gain, size = gain[:, 0], size[:, 0]
-        weight = np.clip(_steady_ratio(gain.sum((1, 2)), size.sum((1, 2)), 1.0), 0, 1)
-        by_step = _departed(gain.sum(2), size.sum(2), weight, 2.0)
-        return _departed(gain, size, by_step[:, None], 3.0) * size.any(0)
+        weight = departed(gain.sum((1, 2)), size.sum((1, 2)), 0.0, 1.0)
+        by_step = departed(gain.sum(2), size.sum(2), weight, 2.0)
+        return departed(gain, size, by_step[:, None], 3.0) * size.any(0)
 
     def _sums(
         self, errors: np.ndarray, differences: np.ndarray, group: np.ndarray, n_groups: int
@@ -150,28 +156,3 @@ def across_steps(values: np.ndarray, probes: np.ndarray, steps: np.ndarray) -> n
         np.take_along_axis(values, end(place).astype(int), 1) for end in (np.floor, np.ceil)
     )
     return low + place % 1 * (high - low)
-
-
-def _departed(
-    gain: np.ndarray, size: np.ndarray, weights: np.ndarray, up: float, down: float = 1.5
-) -> np.ndarray:
-    """Move the weights on evidence of so many standard errors, upwards and downwards."""
-    excess = gain - weights * size
-    return np.clip(
-        weights + _steady_ratio(excess, size, np.where(excess.sum(0) > 0, up, down)), 0, 1
-    )
-
-
-def _steady_ratio(gain: np.ndarray, size: np.ndarray, z: np.ndarray | float) -> np.ndarray:
-    """Return r = sum(gain) / sum(size) over blocks, times max(1 - (z se / r)^2, 0).
-
-    se is the standard error of a ratio, from the blocks' residuals gain - r size.
-    """
-    n_blocks, total = (size > 0).sum(0), np.maximum(size.sum(0), 1e-100)
-    ratio = gain.sum(0) / total
-    variance = (
-        np.square((gain - ratio * size) / total).sum(0) * n_blocks / np.maximum(n_blocks - 1, 1)
-    )
-    return (
-        ratio * np.maximum(1 - z**2 * variance / np.maximum(ratio**2, 1e-100), 0) * (n_blocks >= 3)
-    )
