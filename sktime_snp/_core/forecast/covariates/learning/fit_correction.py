@@ -65,7 +65,8 @@ def fit_correction(
     situation = situation.take(rows)
     if len(np.unique(situation.queries.target)) < FEWEST_TARGETS:
         return None
-    errors = _errors(situation, horizon)
+    base = run.forecast[(*np.unravel_index(rows, run.forecast.shape[:2]), column)]
+    errors = _errors(situation, base.floor, horizon)
     design = _design(effects, run.removals[column], past, situation)
     design = replace(design, past=_useful_past(design, situation, errors))
     if not len(design.known.feature) + len(design.past.feature):
@@ -79,15 +80,16 @@ def fit_correction(
     if not (moves := errors.confirms(np.abs(errors.values) - np.abs(residuals))):
         coefficients, trees, residuals = 0 * coefficients, trees.emptied(), errors.values
 
-    base = run.forecast[(*np.unravel_index(rows, run.forecast.shape[:2]), column)]
     deciles = offsets(base) / situation.width[:, None]
     stretch = _fit_stretch(residuals, deciles, split.values, errors, rng)
     return Correction(design, coefficients, trees, stretch) if moves or stretch else None
 
 
-def _errors(situation: Situation, horizon: int) -> Errors:
+def _errors(situation: Situation, floor: np.ndarray, horizon: int) -> Errors:
     queries, window, width = situation.queries, situation.queries.window, situation.width
     values = ((situation.adjusted[queries.target] - situation.median) / width).clip(-1e6, 1e6)
+    # A median below the floor stops there, so it is right for an outcome at the floor.
+    values[(queries.windows.y[queries.target] == floor) & (values > 0)] = 0
     folds = Folds.of(queries.windows.time[queries.target], max(horizon, queries.windows.period))
     # A wide forecast counts for more, as it does in the loss, but a large series does not.
     means = np.bincount(window, np.log(width)) / np.maximum(np.bincount(window), 1)
