@@ -13,7 +13,7 @@ from sktime_snp._core.forecast.components import split_seasons
 from sktime_snp._core.forecast.distribution import Distribution
 from sktime_snp._core.forecast.learning import pretrain
 from sktime_snp._core.forecast.learning.generator import generate
-from sktime_snp._core.forecast.neurons import CYCLE, HARD, default_neurons
+from sktime_snp._core.forecast.neurons import CURVES, CYCLE, HARD, default_neurons
 from sktime_snp._core.forecast.panel import Panel
 from sktime_snp._core.forecast.periods import choose_periods
 from sktime_snp._core.forecast.readout import SHIPPED_WEIGHTS, Readout, shipped_readout
@@ -43,7 +43,7 @@ def spiky(seed, period=7, n=150):
 def test_levels_follow_eq_15(seed):
     run, states = run_of(spiky(seed))
     x, move = run.signals[signals.INPUT], run.signals[signals.MOVE]
-    for lane in range(10):  # those without a slope
+    for lane in range(6):  # those without a trend
         rate, width = NEURONS.level_rate[0, lane], float(NEURONS.level_width[0, lane])
         levels, typical, last = [x[0]], 0.0, 0.0
         for t in range(1, len(x)):
@@ -70,6 +70,24 @@ def test_profiles_follow_eq_15_with_a_delay_of_one_period(period):
             profile.append(eq_15(before, target, max(rate, 1 / (t // period + 1)), s))
             typical += max(0.3 / period, 1 / (t - period + 1)) * (abs(target - before) - typical)
         np.testing.assert_allclose(states[:, bank.PROFILES, lane], profile, atol=1e-4)
+
+
+@pytest.mark.parametrize("factor", [0.9, 0.99, 1.03])
+@pytest.mark.parametrize("limit", [0, 300])
+def test_a_curve_finds_the_rate_and_the_limit(factor, limit):
+    run, states = run_of(limit + 100 * factor ** np.arange(40), 4)
+    for _, lane, _, is_free in CURVES:
+        if not limit or (is_free and factor < 1):
+            assert states[-1, bank.CURVE_RATE, lane] == pytest.approx(np.log(factor), rel=0.02)
+            found = run.offset + run.unit * states[-1, bank.CURVE_LIMIT, lane]
+            assert found == pytest.approx(limit, abs=1)
+
+
+@pytest.mark.parametrize("period", [1, 2, 7])
+def test_bursts_of_growth_make_no_level_run_away(period):
+    y = np.resize([0.001, 0.004, 0.016, 0.06, 0.25, 1.0, 0.3, 0.9, 0.5], 3000)
+    levels = run_of(y, period)[1][:, : bank.N_GROUPS]
+    assert max(np.abs(levels[:, group, lane]).max() for group, lane, *_ in CURVES) < 10
 
 
 def test_a_year_before_is_the_same_date():
@@ -122,7 +140,7 @@ def test_a_trailing_gap_is_a_longer_step():
 @pytest.mark.parametrize("has_prior", [False, True])
 def test_the_gradient_is_that_of_the_loss(has_prior):
     rng = np.random.default_rng(0)
-    rows, targets, floors, _, prior = pretrain.generated_examples(NEURONS, 8, rng)
+    rows, targets, floors, *_, prior = pretrain.generated_examples(NEURONS, 8, rng)
     readout = Readout.untrained(12, 2, 3, rng)
     weights = readout.weights + rng.normal(0, 0.005, len(readout.weights))
     readout, rows, floors = replace(readout, weights=weights), rows.astype(float), floors - 1e9

@@ -2,10 +2,12 @@
 
 import pickle
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
 
+from sktime_snp._core.forecast.covariates import fit as stage_fit
 from sktime_snp._core.forecast.covariates import windows as windows_module
 from sktime_snp._core.forecast.covariates.comparisons import Queries
 from sktime_snp._core.forecast.covariates.encoding import Encoder
@@ -14,6 +16,7 @@ from sktime_snp._core.forecast.covariates.regression import Folds, select
 from sktime_snp._core.forecast.covariates.terms import Terms, term
 from sktime_snp._core.forecast.covariates.trees import Boosting, _grow
 from sktime_snp._core.forecast.covariates.windows import Windows
+from sktime_snp._core.forecast.learning.adaptation import adapt
 from sktime_snp._core.forecast.panel import Panel
 from sktime_snp._models.forecast.nsnp import NSNPForecastModel
 
@@ -444,3 +447,15 @@ def test_leading_zeros_do_not_erase_an_effect():
 
 def test_zeros_between_promotions_are_evidence():
     assert promoted(lambda r, t, p: r.poisson(50 * p)) == pytest.approx(50, abs=8)
+
+
+def test_periods_are_revised_before_the_one_adaptation():
+    x = rng(0).normal(size=600)
+    panel = panel_of(40 * x + np.resize([1.0, 3, -2, 0, -2], 600) + rng(1).normal(size=600), x)
+    with (
+        mock.patch.object(stage_fit, "_with_corrections", return_value=None) as corrections,
+        mock.patch("sktime_snp._models.forecast.forecaster.adapt", side_effect=adapt) as adaptation,
+    ):
+        assert model(True)._fit_forecaster(panel, H, None).periods == (5, 1)
+    assert adaptation.call_count == 1
+    assert all(call.args[0].base.periods.min() == 5 for call in corrections.call_args_list)

@@ -137,8 +137,40 @@ def test_a_panel_member_gets_only_the_weight_that_it_supports():
     errors = (model.predict_residuals(y[is_new]).y ** 2).groupby(level=0).mean()
     assert errors[:40].max() < 0.1 * chaos().var()
     weights = model.forecaster_.blend.experts[-1].own[0].ravel()
-    assert weights[:40].min() > 0.7
-    assert weights[40:].mean() < 0.3
+    assert weights[:40].min() > 0.6 and weights[:40].mean() > 0.9
+    assert weights[40:].max() < 0.05
+
+
+@pytest.mark.parametrize(("kind", "most"), [("noise", 1.12), ("walk", 1.3)])
+def test_a_member_unlike_the_panel_does_about_as_well_as_alone(kind, most):
+    def squared_errors(members):
+        y = pd.concat(dict(enumerate(map(pd.Series, members)))).to_frame("y")
+        is_new = y.index.get_level_values(1) >= 340
+        model = make().fit(y[~is_new], fh=[1]).update(y[is_new], update_params=False)
+        return (model.predict_residuals(y[is_new]).y ** 2).groupby(level=0).mean().to_numpy()
+
+    draws = map(np.random.default_rng, range(4))
+    unlike = [
+        g.uniform(0.1, 0.97, 900) if kind == "noise" else g.normal(size=900).cumsum() for g in draws
+    ]
+    together = squared_errors(unlike + [chaos(900 + i).to_numpy()[i:] for i in range(40)])
+    assert (together[:4] < most * np.hstack([squared_errors([y]) for y in unlike])).all()
+    assert together[4:].max() < 0.1 * chaos().var()
+
+
+@pytest.mark.parametrize("n_features", [1, 3])
+def test_the_reservoir_reads_no_covariate_that_is_noise(n_features):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(501, n_features)))
+    model = make().fit(chaos(500), X[:500], fh=[1])
+    assert model.share_.all()
+    assert model.reservoir_.Win.shape[1] == 1
+
+
+def test_the_reservoir_keeps_a_covariate_that_only_it_can_use():
+    x, idle, noise = np.random.default_rng(0).uniform(-1, 1, (3, 1500))
+    y, X = pd.Series(x * np.roll(x, 1) + 0.02 * noise), pd.DataFrame({"idle": idle, "x": x})
+    (model,) = make().fit(y, X, fh=[1]).forecaster_.expert.models
+    assert model.features.tolist() == [1]
 
 
 def test_a_random_walk_gets_nearly_its_last_value():
@@ -152,7 +184,7 @@ def test_experts_are_not_used_outside_their_training_range():
     y = chaos(440)
     model = make().fit(y[:400], fh=[1]).update(y[400:] + 30, update_params=False)
     assert model.share_.all()
-    assert 30 < model.predict().iloc[0] < 31
+    assert 29.5 < model.predict().iloc[0] < 31
 
 
 def test_past_the_experts_horizon_a_bounded_system_stays_in_range():

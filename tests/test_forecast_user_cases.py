@@ -38,7 +38,7 @@ def test_units_and_offset_do_not_matter(name, scale, offset):
     moved = make(name).fit(scale * y + offset, fh=steps(3))
     bounds = (moved.predict_interval() - offset) / scale
     # Multiplicative neurons know where zero is, so an offset changes a forecast, within the noise.
-    tolerance = 0.15 if offset else 1e-4
+    tolerance = 0.08 if offset else 1e-4
     np.testing.assert_allclose(bounds, plain.predict_interval(), atol=tolerance)
     in_aeon = make_aeon(name, horizon=3).forecast(scale * y.to_numpy() + offset)
     assert (in_aeon - offset) / scale == pytest.approx(plain.predict().iloc[-1], abs=tolerance)
@@ -49,7 +49,7 @@ def test_constant_integer_and_read_only_data(name):
     values = np.column_stack([np.full(200, 7), np.arange(200) % 5, np.arange(200)])[::2]
     values.flags.writeable = False
     forecaster = make(name).fit(values, fh=[1, 2])
-    np.testing.assert_allclose(forecaster.predict(), [[7, 0, 200], [7, 2, 202]], atol=0.05)
+    np.testing.assert_allclose(forecaster.predict(), [[7, 0, 200], [7, 2, 202]], atol=0.01)
     assert (forecaster.predict_interval().iloc[:, :2] == 7).all(axis=None)
     assert make_aeon(name).forecast(np.zeros(20)) == 0
 
@@ -121,7 +121,7 @@ def test_fifteen_points_and_a_horizon_past_the_fitted_one(name):
 def test_a_far_forecast_of_steep_growth_does_not_explode():
     y = pd.Series(1.3 ** np.arange(40))
     forecast = make().fit(y, fh=[1]).predict(steps(300))
-    assert forecast.iloc[0] == pytest.approx(1.3**40, rel=0.1)
+    assert forecast.iloc[0] == pytest.approx(1.3**40, rel=0.01)
     assert forecast.max() < 5 * 300 * y.max()
 
 
@@ -184,6 +184,16 @@ def test_an_invalid_parameter_is_named(name, parameter):
     for forecaster in (make(name, **parameter), make_aeon(name, **parameter)):
         with pytest.raises(ValueError, match=f"{key}={value}"):
             forecaster.fit(seasonal(30))
+
+
+@both
+def test_too_wide_an_x_is_refused(name):
+    y, X = seasonal(30), pd.DataFrame(np.zeros((30, 1025)))
+    with pytest.raises(ValueError, match="X has 1,025 columns, and a fit takes at most 1,024"):
+        make(name).fit(y, X)
+    with pytest.raises(ValueError, match="at most 1,024"):
+        make_aeon(name).fit(y.to_numpy(), X.to_numpy())
+    assert make(name).fit(y, X.iloc[:, 1:]).is_fitted
 
 
 def test_forty_chaotic_columns():

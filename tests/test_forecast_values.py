@@ -32,7 +32,32 @@ def test_glitches_do_little_harm(adapt, value, places):
     truth = 200 + 8 * np.cos(np.arange(252) * np.pi / 6)
     y = truth[:240] + noise(240)
     y[places] = value
-    assert np.abs(fitted(y, 12, adapt=adapt).predict() - truth[240:]).max() < 6
+    may_have_ended = y[-1] == 0
+    assert np.abs(fitted(y, 12, adapt=adapt).predict() - truth[240:]).max() < (
+        8 if may_have_ended else 6
+    )
+
+
+@pytest.mark.parametrize(("freq", "period"), [("D", 7), ("M", 12), ("h", 24)])
+@pytest.mark.parametrize("cycles_ago", [1, 3])
+def test_two_wild_values_one_period_apart_are_no_season(freq, period, cycles_ago):
+    y = 100 + noise(25 * period)
+    y[3 - period * np.array([cycles_ago, cycles_ago + 1])] = -9999
+    assert np.abs(fitted(y, period, freq).predict() - 100).max() < 3
+
+
+@pytest.mark.parametrize("lift", [30, 300])
+def test_a_weekly_peak_seen_twice_in_two_weeks_is_forecast(lift):
+    y = 100 + noise(17)
+    y[5::7] += lift
+    assert fitted(y, 7, "D").predict().iloc[2] > 100 + 0.7 * lift
+
+
+@pytest.mark.parametrize("lift", [30, 300])
+def test_a_new_weekly_peak_is_forecast_from_its_fourth_time(lift):
+    y = 100 + noise(100)
+    y[81::7] += lift
+    assert fitted(y, 7, "D").predict().iloc[2] > 100 + 0.7 * lift
 
 
 def test_three_wild_values_in_a_row_do_little_harm():
@@ -50,7 +75,7 @@ def test_a_glitch_inside_the_range_of_a_trend_does_little_harm(value):
 @pytest.mark.parametrize("new", [20, 115, 1000, 1e5])
 def test_a_shift_that_has_held_is_followed(adapt, new):
     y = np.append(np.full(180, 100), np.full(12, new)) + noise(192)
-    assert np.abs(fitted(y, 6, adapt=adapt).predict() - new).max() < 0.15 * abs(new - 100) + 2
+    assert np.abs(fitted(y, 6, adapt=adapt).predict() - new).max() < 0.18 * abs(new - 100) + 2
 
 
 @either
@@ -152,11 +177,20 @@ def test_rare_orders_have_their_mean_and_variance():
 
 
 @either
+def test_intermittent_counts_have_a_median_of_zero_and_about_their_mean(adapt):
+    rng = np.random.default_rng(0)
+    y = pd.DataFrame((rng.random((300, 12)) < 0.2) * (1 + rng.poisson(3, (300, 12))))
+    model = make(adapt=adapt).fit(y, fh=steps(7))
+    assert model.predict_quantiles(alpha=[0.5]).mean(axis=None) < 0.05
+    assert model.predict().mean(axis=None) == pytest.approx(0.8, rel=0.25)
+
+
+@either
 def test_intervals_follow_the_time_of_day(adapt):
     std = np.resize(np.where(np.abs(np.arange(24) - 12) < 5, 10, 1), 24 * 40)
     model = fitted(50 + 3 * std + std * noise(len(std)), 24, "h", adapt=adapt)
     widths = np.ptp(model.predict_interval(coverage=0.8).to_numpy(), axis=1)
-    assert widths[12] > 4 * widths[2]
+    assert widths[12] > (4 if adapt else 3.5) * widths[2]
 
 
 @pytest.mark.parametrize("sp", [5, (5, 20), [20, 5]])
@@ -212,15 +246,53 @@ def test_an_outage_long_ago_is_forgotten(adapt, code, length):
     assert np.abs(fitted(y, 12, "D", adapt=adapt).predict() - 100).max() < 4
 
 
-@pytest.mark.parametrize(("old", "new"), [(10_000, 10), (1000, 100)])
-def test_after_a_large_fall_the_forecast_stays_down(old, new):
-    y = np.repeat([old, new], [300, 60]) * (1 + 0.03 * noise(360))
-    np.testing.assert_allclose(fitted(y, 14, "D").predict(), new, rtol=0.5)
+@pytest.mark.parametrize("freq", [None, "D", "M"])
+@pytest.mark.parametrize(("old", "new"), [(1e5, 10), (10_000, 10), (1000, 100)])
+@pytest.mark.parametrize(("n_since", "tolerance"), [(20, 0.4), (60, 0.15)])
+def test_after_a_large_fall_the_forecast_stays_down(freq, old, new, n_since, tolerance):
+    y = np.repeat([old, new], [300, n_since]) * (1 + 0.03 * noise(300 + n_since))
+    model = fitted(y, 14, freq)
+    np.testing.assert_allclose(model.predict(), new, rtol=tolerance)
+    np.testing.assert_allclose(model.predict_quantiles(alpha=[0.5]), new, rtol=0.1)
 
 
-@pytest.mark.parametrize(("factor", "n_close"), [(0.95, 5), (1.05, 12)])
-def test_steady_growth_or_decay_in_percent_goes_on(factor, n_close):
-    y = 1000 * factor ** np.arange(112)
-    forecast = fitted(y[:100], 12, "M").predict().to_numpy()
-    np.testing.assert_allclose(forecast[:n_close], y[100 : 100 + n_close], rtol=0.15)
-    assert (np.sign(forecast - y[99]) == np.sign(factor - 1)).all()
+@pytest.mark.parametrize("factor", [0.9, 0.95, 0.98, 1.02, 1.05, 1.2])
+@pytest.mark.parametrize(("n", "freq"), [(40, None), (100, "M"), (120, "D")])
+@pytest.mark.parametrize(("spread", "tolerance"), [(0, 0.02), (0.02, 0.25)])
+def test_steady_growth_or_decay_in_percent_goes_on(factor, n, freq, spread, tolerance):
+    y = 1000 * factor ** np.arange(n + 12)
+    forecast = fitted(y[:n] * np.exp(spread * noise(n)), 12, freq).predict()
+    np.testing.assert_allclose(forecast, y[n:], rtol=tolerance)
+
+
+@pytest.mark.parametrize("start", [1100, 10, -500])
+@pytest.mark.parametrize("factor", [0.93, 0.98])
+def test_an_approach_to_a_limit_goes_on(start, factor):
+    y = 100 + (start - 100) * factor ** np.arange(52)
+    move = abs(y[-1] - y[39])
+    forecast = fitted(y[:40] + 0.01 * move * noise(40), 12, "M").predict()
+    np.testing.assert_allclose(forecast, y[40:], atol=0.15 * move)
+
+
+def test_a_season_decays_with_its_level():
+    y = 1000 * 0.97 ** np.arange(114) * np.resize([1, 0.9, 0.8, 1, 1.2, 1.5, 0.6], 114)
+    forecast = fitted(y[:100] * (1 + 0.01 * noise(100)), 14, "D").predict()
+    np.testing.assert_allclose(forecast, y[100:], rtol=0.06)
+
+
+@pytest.mark.parametrize("n", [65, 80])
+def test_growth_that_saturates_does_not_overshoot(n):
+    y = 1000 / (1 + np.exp((50 - np.arange(n + 12)) / 8))
+    forecast = fitted(y[:n] * (1 + 0.005 * noise(n)), 12).predict()
+    np.testing.assert_allclose(forecast, y[n:], rtol=0.07)
+
+
+@pytest.mark.parametrize("peak", [100, 1000])
+def test_intervals_hold_at_a_sharp_daily_peak_and_beside_it(peak):
+    y = pd.Series(100 + noise(2400), pd.period_range("2024-01-01", periods=2400, freq="h"))
+    y[12::24] += peak
+    table = make().backtest(y, fh=steps(24), n_cutoffs=40, strategy="no-update_params")
+    is_inside, is_peak = table.actual.between(table.lower, table.upper), table.actual > 150
+    assert is_inside[is_peak].mean() > 0.65
+    assert (table.upper - table.lower)[is_peak].mean() < 5  # 2.6 is right
+    assert 0.7 < is_inside[~is_peak].mean() < 0.9

@@ -82,7 +82,7 @@ def test_transformed_target(name):
     pipeline = TransformedTargetForecaster([LogTransformer(), make(name)]).fit(
         y[:-12], fh=steps(12)
     )
-    assert error(pipeline.predict(), y[-12:]) < 24  # half of seasonal naive's
+    assert error(pipeline.predict(), y[-12:]) < 20
     bounds = pipeline.predict_interval(coverage=0.95).to_numpy()
     assert ((bounds[:, 0] < y[-12:]) & (y[-12:] < bounds[:, 1])).mean() > 0.8
 

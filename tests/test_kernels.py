@@ -176,7 +176,9 @@ def test_a_reservoir_of_the_bank_at_delay_1_is_an_nsnp_reservoir(lane):
     )
 
 
-@pytest.mark.parametrize("module", ["simd", "input_filters", "forecast/signals", "forecast/bank"])
+@pytest.mark.parametrize(
+    "module", ["simd", "input_filters", "forecast/signals", "forecast/curves", "forecast/bank"]
+)
 def test_kernels_record_the_digest_of_the_kernels_that_they_call(module):
     texts = {path: path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py")}
     (source,) = PACKAGE.rglob(f"{module}.py")

@@ -22,10 +22,14 @@ def kernel(function: Callable[..., Any], **options: Any) -> Any:
 bare_kernel = partial(kernel, _nrt=False)
 
 
-def inner_kernel(function: Callable[..., Any]) -> Any:
+def inner_kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a part of other kernels that allocates nothing.
 
     It counts no references to the arrays that it is given, which can cost more than its work.
     """
-    options: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
+    options |= {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
     return njit(**options)(function)
+
+
+#: For an inner kernel that takes many arrays, each of which a call would pass as seven numbers.
+inline_kernel = partial(inner_kernel, forceinline=True)

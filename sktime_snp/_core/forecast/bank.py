@@ -9,19 +9,33 @@ profile has d = its period. The width s is a multiple of the neuron's typical er
 ordinary error is followed in proportion and a wild one moves the state by rate * s at most.
 """
 
-# signals.py: 3066c3ac1236
+# signals.py: 1e94d7238aa4
+# curves.py: cffe4948274d
 # simd.py: 8ed3ab3a4ab4
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sktime_snp._core.forecast.neurons import CYCLE, LOCAL, LONG, SHORT, SOFT, ZERO, Neurons
+from sktime_snp._core.forecast.curves import absolute, fit_curves, growth
+from sktime_snp._core.forecast.neurons import (
+    CYCLE,
+    HAS_CURVE,
+    LOCAL,
+    LONG,
+    SHORT,
+    SOFT,
+    ZERO,
+    Neurons,
+)
 from sktime_snp._core.forecast.signals import (
     FILLED,
+    HIGH,
     INPUT,
+    LOW,
     MOVE,
     N_OBSERVED,
+    TINY,
     WIDE_INPUT,
     ZERO_LEVEL,
     cycle_before,
@@ -29,7 +43,7 @@ from sktime_snp._core.forecast.signals import (
     read_inputs,
     same_phase,
 )
-from sktime_snp._utils.compiled import inner_kernel, kernel
+from sktime_snp._utils.compiled import inline_kernel, kernel
 from sktime_snp._utils.simd import (
     LANES,
     aligned_zeros,
@@ -50,16 +64,16 @@ FIRST_PROFILE, SECOND_PROFILE, SLOPE = (
     (-1, -1, -1, -1, 4, 6),
     (0, 1, 1, 2, 2, 2),
 )
-#: A step's state is a vector of levels for each group, three of slopes, and then the profiles.
-SLOPES, PROFILES = N_GROUPS, N_GROUPS + 3
+#: A step's state is a vector of levels for each group, three of slopes, the curves' rates and
+#: limits, and then the profiles.
+SLOPES, CURVE_RATE, CURVE_LIMIT, PROFILES = N_GROUPS, N_GROUPS + 3, N_GROUPS + 4, N_GROUPS + 5
 STATE_VECTORS = PROFILES + N_PROFILES
-TINY = 1e-25
 
 
 class Run(NamedTuple):
     """Everything that the bank held after each step. Values are ``(y - offset) / unit``."""
 
-    signals: np.ndarray  # (11, steps), float64
+    signals: np.ndarray  # (N_SIGNALS, steps), float64
     states: np.ndarray  # (steps * STATE_VECTORS, LANES)
     delays: np.ndarray  # of each profile; 0 if it is off
     leads: np.ndarray  # a smoothed profile is read this many steps later, to centre it
@@ -68,15 +82,10 @@ class Run(NamedTuple):
     unit: float
 
 
-@inner_kernel
+@inline_kernel
 def spike(error: Any, width: Any) -> Any:
     """Eq. 15's ``s * tanh(error / s)``."""
     return width * tanh(error / width)
-
-
-@inner_kernel
-def absolute(vector: Any) -> Any:
-    return maximum(vector, broadcast(0.0) - vector)
 
 
 @kernel
@@ -106,17 +115,22 @@ def run_bank(
         _follow_profile(run, profile, max(both, 5), neurons)
     for slope, period in enumerate((1, short, long)):
         _follow_slope(signals, slope, period, neurons, states)
+    scratch = aligned_zeros(4)
+    for t in range(len(y)):
+        rate, limit = fit_curves(signals, t, short, neurons.curves, scratch)
+        store(states, t * STATE_VECTORS + CURVE_RATE, rate)
+        store(states, t * STATE_VECTORS + CURVE_LIMIT, limit)
     _follow_levels(run, short, long, neurons, aligned_zeros(4 * N_GROUPS))
     return run
 
 
-@inner_kernel
+@inline_kernel
 def _choose(setting: Any, value: int, then: Any, otherwise: Any) -> Any:
     """`then` in the lanes whose `setting` is `value`."""
     return where_at_least(broadcast(0.5), absolute(setting - broadcast(value)), then, otherwise)
 
 
-@inner_kernel
+@inline_kernel
 def _follow_profile(run: Run, profile: int, local_steps: int, neurons: Neurons) -> None:
     """Smooth each phase's departure from a moving mean: a difference, or a ratio less 1."""
     signals, states, delays, lead = run.signals, run.states, run.delays, run.leads[profile]
@@ -158,7 +172,7 @@ def _follow_profile(run: Run, profile: int, local_steps: int, neurons: Neurons) 
             )
 
 
-@inner_kernel
+@inline_kernel
 def _follow_slope(
     signals: np.ndarray, slope: int, period: int, neurons: Neurons, states: np.ndarray
 ) -> None:
@@ -178,7 +192,7 @@ def _follow_slope(
         store(states, t * STATE_VECTORS + SLOPES + slope, state)
 
 
-@inner_kernel
+@inline_kernel
 def _follow_levels(run: Run, short: int, long: int, neurons: Neurons, scratch: np.ndarray) -> None:
     """Smooth what each neuron's profiles and slope leave unexplained."""
     signals, states = run.signals, run.states
@@ -202,6 +216,9 @@ def _follow_levels(run: Run, short: int, long: int, neurons: Neurons, scratch: n
             broadcast(0.15 * signals[MOVE, t] + TINY),
         )
         error_rate = broadcast(max(0.1, 1 / max(n_observed - 1, 1)))
+        low, high = signals[LOW, t], signals[HIGH, t]
+        lowest, highest = broadcast(2 * low - high), broadcast(2 * high - low)
+        bend = curve_growth(states, neurons.curves, max(t - 1, 0), 1)
         for group in range(N_GROUPS):
             here = t * STATE_VECTORS + group
             first, second = FIRST_PROFILE[group], SECOND_PROFILE[group]
@@ -209,7 +226,12 @@ def _follow_levels(run: Run, short: int, long: int, neurons: Neurons, scratch: n
             level = broadcast(x)
             if t:
                 slope = load(states, (t - 1) * STATE_VECTORS + SLOPES + SLOPE[group])
-                level = load(states, here - STATE_VECTORS) + slope
+                level = curved_level(states, neurons.curves, group, t - 1, bend)
+                # Growth in percent could outrun any saturating correction.
+                level += load(neurons.curves, HAS_CURVE + group) * (
+                    minimum(maximum(level, lowest), highest) - level
+                )
+                level += slope
             if t and not np.isnan(x):
                 season = season_at(run, group, multiplicative, t - 1, 1)
                 height = level - broadcast(signals[ZERO_LEVEL, t])
@@ -243,7 +265,21 @@ def _follow_levels(run: Run, short: int, long: int, neurons: Neurons, scratch: n
             store(states, here, level)
 
 
-@inner_kernel
+@inline_kernel
+def curve_growth(states: np.ndarray, curves: np.ndarray, t: int, step: int) -> Any:
+    """The fraction by which each curve's distance from its limit grows in `step` steps."""
+    return growth(broadcast(step) * load(states, t * STATE_VECTORS + CURVE_RATE), curves)
+
+
+@inline_kernel
+def curved_level(states: np.ndarray, curves: np.ndarray, group: int, t: int, bend: Any) -> Any:
+    """A group's levels at `t`, with those that have a curve moved by its `curve_growth`."""
+    level = load(states, t * STATE_VECTORS + group)
+    distance = level - load(states, t * STATE_VECTORS + CURVE_LIMIT)
+    return level + load(curves, HAS_CURVE + group) * distance * bend
+
+
+@inline_kernel
 def season_at(run: Run, group: int, multiplicative: Any, t: int, step: int) -> Any:
     """A group's seasonal term for `step` steps after `t`, from its profiles as they were at `t`."""
     season = broadcast(0.0)

@@ -3,12 +3,33 @@
 A *track* is one column of one series.
 """
 
+# signals.py: 1e94d7238aa4
+
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from sktime_snp._core.forecast.signals import DAYS_IN_FOUR_YEARS
 from sktime_snp._utils.compiled import kernel
+
+
+class Requests(NamedTuple):
+    """Forecasts to make. Those of one context must be together, in time order."""
+
+    begin: np.ndarray  # where the context begins in the flat values; the value there is observed
+    origin: np.ndarray  # its last observed value
+    step: np.ndarray  # how far after that the target lies
+    short: np.ndarray
+    long: np.ndarray
+    leap_phase: np.ndarray  # as `cycle_before` takes it, at `begin`
+    has_floor: np.ndarray  # whether forecasts stop at zero
+
+    def take(self, index: np.ndarray | slice) -> "Requests":
+        return Requests(*(each[index] for each in self))
+
+    def ahead(self, steps: np.ndarray) -> "Requests":
+        return self._replace(step=self.step + steps)
 
 
 class Tracks(NamedTuple):
@@ -27,6 +48,29 @@ class Tracks(NamedTuple):
         values = np.concatenate([y.T for y in series], axis=None, dtype=np.float64)
         dropped = 0 if n_dropped is None else np.repeat(n_dropped, n_columns)
         return cls(values, starts, starts[:-1] - dropped)
+
+    def requests(
+        self,
+        track: np.ndarray,
+        n_observed: np.ndarray,
+        lengths: np.ndarray,
+        periods: np.ndarray,
+        leap_phase: np.ndarray,
+        non_negative: bool | None = None,
+    ) -> Requests:
+        """Locate contexts of these `lengths`. Each request's `step` is to the last row observed.
+
+        `leap_phase` is at each track's step 0, or -1 if it has no dates.
+        """
+        begins, origins = locate(self, track, n_observed.astype(np.int64), lengths)
+        n_missing = self.zeros[track] + n_observed - 1 - origins
+        at_begin = (leap_phase + begins - self.zeros[track]) % DAYS_IN_FOUR_YEARS
+        has_floor = np.full(len(track), bool(non_negative))
+        if non_negative is None:
+            has_floor = rests_at_zero(self.values, np.maximum(begins, 0), origins)
+        short, long = periods.T.copy()
+        leap_phase = np.where(leap_phase < 0, -1, at_begin)
+        return Requests(begins, origins, n_missing, short, long, leap_phase, has_floor)
 
 
 @kernel

@@ -4,11 +4,12 @@ A row is measured from a centre and in a scale of its own, so it does not depend
 units or on any other series. The layout of a row is part of the saved format.
 """
 
-# signals.py: 3066c3ac1236
+# signals.py: 1e94d7238aa4
+# curves.py: cffe4948274d
 # simd.py: 8ed3ab3a4ab4
-# bank.py: bc94028d4829
+# bank.py: 367f21224247
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -18,15 +19,18 @@ from sktime_snp._core.forecast.bank import (
     SLOPE,
     SLOPES,
     STATE_VECTORS,
-    TINY,
     Run,
-    absolute,
+    curve_growth,
+    curved_level,
     run_bank,
     season_at,
 )
+from sktime_snp._core.forecast.context import Requests
+from sktime_snp._core.forecast.curves import absolute
 from sktime_snp._core.forecast.neurons import Neurons
 from sktime_snp._core.forecast.signals import (
     FILLED,
+    HEIGHT,
     HIGH,
     INPUT,
     LOW,
@@ -34,6 +38,7 @@ from sktime_snp._core.forecast.signals import (
     N_OBSERVED,
     N_STARTING_VALUES,
     RAW,
+    TINY,
     WIDE_INPUT,
     ZERO_LEVEL,
     ZEROS,
@@ -41,7 +46,7 @@ from sktime_snp._core.forecast.signals import (
     moving_mean,
     same_phase,
 )
-from sktime_snp._utils.compiled import inner_kernel, kernel
+from sktime_snp._utils.compiled import inline_kernel, kernel
 from sktime_snp._utils.simd import (
     LANES,
     aligned_zeros,
@@ -64,22 +69,7 @@ _PAST, _WORST, _WEIGHT = range(N_BLOCKS, N_BLOCKS + 3)
 CENTRE, SCALE, EXTENT = range(3)
 
 
-class Requests(NamedTuple):
-    """Forecasts to make. Those of one context must be together, in time order."""
-
-    begin: np.ndarray  # where the context begins in the flat values; the value there is observed
-    origin: np.ndarray  # its last observed value
-    step: np.ndarray  # how far after that the target lies
-    short: np.ndarray
-    long: np.ndarray
-    leap_phase: np.ndarray  # as `cycle_before` takes it, at `begin`
-    has_floor: np.ndarray  # whether forecasts stop at zero
-
-    def take(self, index: np.ndarray | slice) -> "Requests":
-        return Requests(*(each[index] for each in self))
-
-
-@inner_kernel
+@inline_kernel
 def squash(value: float) -> float:
     """The identity up to 4, and beyond it ``4 log2(1 + |x| / 4)`` joined up by straight lines.
 
@@ -139,7 +129,7 @@ def _describe(
         for t in range(len(y) - 1, -1, -1):
             first_negative = t if y[t] < 0 else first_negative
             first_fraction = t if y[t] > np.floor(y[t]) else first_fraction
-        last_t = last_tried = count = -1
+        last_t, last_tried, count, staleness = -1, -1, 0.0, 0.0
         for i in range(start, stop):
             t, step = origins[i] - begin, requests.step[i]
             # Nearby steps share their backtests.
@@ -151,7 +141,7 @@ def _describe(
             if t != last_t:
                 _backtest_one_step(run, neurons, t, work, reach)
             if t != last_t or tried != last_tried:
-                count = _backtest_recent(run, neurons, t, tried, short, work, reach)
+                count, staleness = _backtest_recent(run, neurons, t, tried, short, work, reach)
             last_t, last_tried = t, tried
             cycle = short if short > 1 else max((t - tried) // 8, 1)
             n_phase = _backtest_phase(
@@ -164,7 +154,7 @@ def _describe(
             _damped_steps(neurons, step, reach, 3)
             _forecast(run, neurons, t, step, reach, 3, work, FORECAST)
             row = rows[i]
-            centre, scale = _weigh(run, t, step / tried, work, row)
+            centre, scale = _weigh(run, t, step / tried, staleness, work, row)
             held_back = _describe_series(run, t, step, short, long, centre, scale, row)
             for j, value in enumerate(
                 (
@@ -192,7 +182,7 @@ def _describe(
         start = stop
 
 
-@inner_kernel
+@inline_kernel
 def _damped_steps(neurons: Neurons, step: int, reach: np.ndarray, first: int) -> None:
     """Store ``phi + phi^2 + ... + phi^step`` for each slope's damping phi."""
     one = broadcast(1.0)
@@ -208,7 +198,7 @@ def _damped_steps(neurons: Neurons, step: int, reach: np.ndarray, first: int) ->
         store(reach, first + slope, damping * (one - power) / (one - damping))
 
 
-@inner_kernel
+@inline_kernel
 def _forecast(
     run: Run,
     neurons: Neurons,
@@ -222,16 +212,18 @@ def _forecast(
     """Store each neuron's forecast for `step` steps after `t`."""
     states, one = run.states, broadcast(1.0)
     zero_level = broadcast(run.signals[ZERO_LEVEL, t])
+    bend = curve_growth(states, neurons.curves, t, step)
     for group in range(N_GROUPS):
         slope = load(states, t * STATE_VECTORS + SLOPES + SLOPE[group])
-        level = load(states, t * STATE_VECTORS + group) + load(reach, first + SLOPE[group]) * slope
+        level = curved_level(states, neurons.curves, group, t, bend)
+        level += load(reach, first + SLOPE[group]) * slope
         multiplicative = load(neurons.multiplicative, group)
         season = season_at(run, group, multiplicative, t, step)
         gain = where_at_least(multiplicative, one, level - zero_level, one)
         store(work, block * N_GROUPS + group, level + season * gain)
 
 
-@inner_kernel
+@inline_kernel
 def _blend_in(work: np.ndarray, block: int, target: float, weight: float, shrinkage: float) -> None:
     """Move a block's mean error by the fraction `weight` towards the error of the past forecast."""
     for group in range(N_GROUPS):
@@ -241,73 +233,81 @@ def _blend_in(work: np.ndarray, block: int, target: float, weight: float, shrink
         store(work, block * N_GROUPS + group, mean + broadcast(weight) * (error - mean))
 
 
-@inner_kernel
+@inline_kernel
 def _backtest_one_step(
     run: Run, neurons: Neurons, t: int, work: np.ndarray, reach: np.ndarray
 ) -> None:
     _damped_steps(neurons, 1, reach, 0)
     work[STEP_ERROR * N_GROUPS : (STEP_ERROR + 1) * N_GROUPS] = 0
-    count = 0
+    total = 0.0
     for origin in range(t - 1, max(t - 13, -1), -1):
         target = run.signals[INPUT, origin + 1]
         if not np.isnan(target):
-            count += 1
+            shrinkage = _shrinkage(run, t, run.signals[HEIGHT, origin])
+            total += _trust(shrinkage)
             _forecast(run, neurons, origin, 1, reach, 0, work, _PAST)
-            _blend_in(work, STEP_ERROR, target, 1 / count, 1.0)
+            _blend_in(work, STEP_ERROR, target, _trust(shrinkage) / total, shrinkage)
 
 
-@inner_kernel
+@inline_kernel
 def _shrinkage(run: Run, t: int, then: float) -> float:
-    """What an error counts for, if it was made at the level `then`.
+    """What an error counts for, if it was made at the height `then`.
 
     The errors of an always positive series grow with its level, so it is min(2 now / then, 1).
     """
     signals, zero = run.signals, -run.offset / run.unit
-    if signals[ZEROS, t] or signals[ZERO_LEVEL, t] < zero or then <= zero:
+    if signals[ZEROS, t] or signals[ZERO_LEVEL, t] < zero or then <= 0:
         return 1.0
-    return min(2 * (_local_level(run, t) - zero) / (then - zero), 1.0)
+    return min(max(2 * signals[HEIGHT, t] / then, 1e-12), 1.0)
 
 
-@inner_kernel
-def _local_level(run: Run, t: int) -> float:
-    return moving_mean(run.signals, t, max(run.delays[0], 4))
+@inline_kernel
+def _trust(shrinkage: float) -> float:
+    """An error's weight in a mean: the further the series has fallen since, the less it tells."""
+    return max(shrinkage, 1e-3) ** 2
 
 
-@inner_kernel
+@inline_kernel
 def _first_useful_origin(run: Run, latest: int) -> int:
     """Before a cycle and a slope have been seen, errors say nothing about the neurons."""
     short = max(run.delays[0], 1)
     return short + 1 if latest > 2 * short + 1 else 0
 
 
-@inner_kernel
+@inline_kernel
 def _backtest_recent(
     run: Run, neurons: Neurons, t: int, tried: int, short: int, work: np.ndarray, reach: np.ndarray
-) -> int:
-    """Store the errors of up to 32 recent forecasts of `tried` steps, and return how many."""
+) -> tuple[float, float]:
+    """Store the errors of up to 32 recent forecasts of `tried` steps.
+
+    Return the sum of their weights, and the fraction of weight that they lost to a fall.
+    """
     _damped_steps(neurons, tried, reach, 0)
     for block in (ERROR, RECENT_ERROR, BIAS, _WORST):
         work[block * N_GROUPS : (block + 1) * N_GROUPS] = 0
     earliest = _first_useful_origin(run, t - tried)
     # 1.013 keeps the stride from falling into step with a season.
     stride = max(min(max(tried / 4, short / 6, 1.5) * 1.013, (t - tried - earliest + 1) / 32), 1.0)
-    count, recency, total = 0, 1.0, 0.0
+    n_made, count, recency, total = 0, 0.0, 1.0, 0.0
     for j in range(32):
         origin = t - tried - int(j * stride)
         target = run.signals[INPUT, origin + tried] if origin >= earliest else np.nan
         if np.isnan(target):
             continue
-        count, total = count + 1, total + recency
+        shrinkage = _shrinkage(run, t, run.signals[HEIGHT, origin])
+        trust = _trust(shrinkage)
+        n_made, count, total = n_made + 1, count + trust, total + trust * recency
         _forecast(run, neurons, origin, tried, reach, 0, work, _PAST)
-        weight = broadcast(recency / total)
-        shrinkage = broadcast(_shrinkage(run, t, _local_level(run, origin)))
+        weight = broadcast(trust * recency / total)
         for group in range(N_GROUPS):
-            error = shrinkage * (broadcast(target) - load(work, _PAST * N_GROUPS + group))
+            error = broadcast(shrinkage) * (
+                broadcast(target) - load(work, _PAST * N_GROUPS + group)
+            )
             size = absolute(error)
             at = ERROR * N_GROUPS + group
-            store(work, at, load(work, at) + size)
+            store(work, at, load(work, at) + broadcast(trust) * size)
             at = _WORST * N_GROUPS + group
-            store(work, at, maximum(load(work, at), size))
+            store(work, at, maximum(load(work, at), broadcast(trust) * size))
             at = RECENT_ERROR * N_GROUPS + group
             store(work, at, load(work, at) + weight * (size - load(work, at)))
             at = BIAS * N_GROUPS + group
@@ -318,11 +318,11 @@ def _backtest_recent(
     for group in range(N_GROUPS):
         at = ERROR * N_GROUPS + group
         worst = broadcast(discount) * load(work, _WORST * N_GROUPS + group)
-        store(work, at, (load(work, at) - worst) * broadcast(1 / max(count - discount, 1)))
-    return count
+        store(work, at, (load(work, at) - worst) * broadcast(1 / (count - discount or 1.0)))
+    return count, (n_made - count) / max(n_made, 1)
 
 
-@inner_kernel
+@inline_kernel
 def _backtest_phase(
     run: Run,
     neurons: Neurons,
@@ -334,25 +334,27 @@ def _backtest_phase(
     block: int,
     work: np.ndarray,
     reach: np.ndarray,
-) -> int:
-    """Store the errors for targets whole cycles before this one, and return how many."""
+) -> float:
+    """Store the errors for targets whole cycles before this one, and return their weights' sum."""
     earliest = _first_useful_origin(run, t - tried)
-    count, same = 0, same_phase(t + step, t, cycle, run.leap_phase)
+    count, same = 0.0, same_phase(t + step, t, cycle, run.leap_phase)
     for _ in range(n_cycles):
         origin, same = same - tried, cycle_before(same, cycle, run.leap_phase)
         target = run.signals[INPUT, origin + tried] if origin >= earliest else np.nan
         if not np.isnan(target):
-            count += 1
+            shrinkage = _shrinkage(run, t, run.signals[HEIGHT, origin])
+            count += _trust(shrinkage)
             _forecast(run, neurons, origin, tried, reach, 0, work, _PAST)
-            shrinkage = _shrinkage(run, t, _local_level(run, origin))
-            _blend_in(work, block, target, 1 / count, shrinkage)
-    if not count:
+            _blend_in(work, block, target, _trust(shrinkage) / count, shrinkage)
+    if count < 1:  # the errors at all phases stand in for what is lacking
         for group in range(N_GROUPS):
-            store(work, block * N_GROUPS + group, load(work, ERROR * N_GROUPS + group))
+            own = load(work, block * N_GROUPS + group) if count else broadcast(0.0)
+            others = load(work, ERROR * N_GROUPS + group)
+            store(work, block * N_GROUPS + group, others + broadcast(count) * (own - others))
     return count
 
 
-@inner_kernel
+@inline_kernel
 def _sum(vector: Any, lanes: np.ndarray) -> Any:
     store(lanes, 0, vector)
     a = b = c = d = np.float32(0)
@@ -361,7 +363,7 @@ def _sum(vector: Any, lanes: np.ndarray) -> Any:
     return (a + b) + (c + d)
 
 
-@inner_kernel
+@inline_kernel
 def _least(work: np.ndarray, block: int, lanes: np.ndarray) -> float:
     least = load(work, block * N_GROUPS)
     for group in range(1, N_GROUPS):
@@ -373,9 +375,9 @@ def _least(work: np.ndarray, block: int, lanes: np.ndarray) -> float:
     return min(a, b)
 
 
-@inner_kernel
+@inline_kernel
 def _weigh(
-    run: Run, t: int, stretch: float, work: np.ndarray, row: np.ndarray
+    run: Run, t: int, stretch: float, staleness: float, work: np.ndarray, row: np.ndarray
 ) -> tuple[float, float]:
     """Return the centre and the scale, and write the neurons' blocks in those units.
 
@@ -383,18 +385,26 @@ def _weigh(
     """
     signals, lanes = run.signals, work[_PAST * N_GROUPS :]
     zero, one, half = broadcast(0.0), broadcast(1.0), broadcast(0.5)
-    move = signals[MOVE, t] * _shrinkage(run, t, moving_mean(signals, t, t + 1))
+    base = run.offset / run.unit
+    move = signals[MOVE, t] * _shrinkage(run, t, moving_mean(signals, t, t + 1) + base)
     if signals[N_OBSERVED, t] < 4:  # too few values to measure a change by
-        height = abs(signals[FILLED, t] + run.offset / run.unit)
+        height = abs(signals[FILLED, t] + base)
         move = max(
             move,
             (10 * height if height else min(20 / run.unit, 1e20)) / signals[N_OBSERVED, t] ** 3,
         )
-    least_error = 0.02 * move + 1e-6 * abs(signals[FILLED, t]) + TINY
+    # Sharp peaks make the mean move far larger than the noise. A run of zeros only hides the noise.
+    is_unsure = signals[N_OBSERVED, t] < 4 or signals[ZEROS, t] > 0
+    least_error = (0.02 if is_unsure else 0.002) * move + 1e-6 * abs(signals[FILLED, t]) + TINY
     for group in range(N_GROUPS):
         phases = load(work, PHASE_ERROR * N_GROUPS + group)
         phases += load(work, LONG_PHASE_ERROR * N_GROUPS + group)
         error = load(work, ERROR * N_GROUPS + group) * half + phases * broadcast(0.25)
+        # Just after a fall, only the last few steps show which neurons have followed it, and
+        # only a forecast's distance shows which took it for a season.
+        away = absolute(load(work, FORECAST * N_GROUPS + group) - broadcast(signals[FILLED, t]))
+        away = maximum(away - broadcast(2 * signals[HEIGHT, t]), zero)
+        error += broadcast(staleness**4) * (load(work, STEP_ERROR * N_GROUPS + group) + away)
         store(work, _WEIGHT * N_GROUPS + group, error + broadcast(least_error))
     best = _least(work, _WEIGHT, lanes)
     centre = scale = 0.0
@@ -432,7 +442,7 @@ def _weigh(
     return centre, scale
 
 
-@inner_kernel
+@inline_kernel
 def _describe_series(
     run: Run, t: int, step: int, short: int, long: int, centre: float, scale: float, row: np.ndarray
 ) -> float:
@@ -479,7 +489,8 @@ def _describe_series(
     for ahead in (step - 1, step, step + 1):
         same = same_phase(t + ahead, t, long, run.leap_phase)
         if long > 1 and same >= 0 and not np.isnan(signals[WIDE_INPUT, same]):
-            row[at] = (signals[WIDE_INPUT, same] - filled[same]) * per_scale
+            shrinkage = _shrinkage(run, t, signals[HEIGHT, same])
+            row[at] = shrinkage * (signals[WIDE_INPUT, same] - filled[same]) * per_scale
         at += 1
     held_back = abs(row[at - 2])
     zero = -run.offset / run.unit
@@ -491,7 +502,7 @@ def _describe_series(
     for value in (
         (signals[HIGH, t] - centre) * per_scale / 2,
         (signals[LOW, t] - centre) * per_scale / 2,
-        min(max((centre - zero) * per_scale, -1e3), 1e3) / 2,
+        min(max((centre - zero) * per_scale, -200), 200) / 2,
         2 * signals[MOVE, t] * per_scale,
         changes * per_scale / 3,
         4 * signals[ZEROS, t] / signals[N_OBSERVED, t],

@@ -1,7 +1,7 @@
 """The settings of the bank's neurons: six groups of 16, one neuron in each SIMD lane.
 
 A neuron's forecast is ``level + trend + season``. Its level, its slope and its seasonal profiles
-are each smoothed by eq. 15; `bank.py` runs them.
+are each smoothed by eq. 15; `bank.py` runs them. A few have a curve in place of a slope.
 """
 
 from typing import NamedTuple
@@ -23,6 +23,20 @@ DAMPING = 0.0, 0.85, 0.98, 0.9999
 #: The kind of slope in each lane, in the first group and in all others.
 PLAIN_SLOPES = 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 2, 3, 3, 2, 3
 SEASONAL_SLOPES = 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 3, 2, 2, 3
+#: The neurons whose trend is a curve, each in a lane of its own: (group, lane, the window in steps
+#: or in that group's cycles, whether the limit is free and not zero).
+CURVES = (
+    (0, 6, 4, False),
+    (0, 7, 32, False),
+    (0, 8, 5, True),
+    (0, 9, 24, True),
+    (1, 3, 2, True),
+    (2, 4, 1, False),
+    (2, 10, 4, False),
+)
+#: The rows of the curves' table. From one window to the next, a curve shrinks or grows by the
+#: factor STEEPEST at most. Past exp(LARGEST_LOG) it grows in a line, so that nothing explodes.
+WINDOW, IS_SEASONAL, IS_FREE, STEEPEST, LARGEST_LOG, HAS_CURVE = range(6)
 
 
 @saved_as("forecast-neurons")
@@ -38,8 +52,9 @@ class Neurons(NamedTuple):
     profile_base: np.ndarray  # ZERO, CYCLE or LOCAL
     slope_rate: np.ndarray  # (3, lanes): with no season, the short one and the long one
     damping: np.ndarray
-    #: How many of the series' ranges an input may leave that range by: for most neurons, and in
-    #: the first long cycle for those that remember a single peak.
+    curves: np.ndarray  # the rows from WINDOW to HAS_CURVE, which is one for each group
+    #: How many of the series' ranges an input may leave that range by: for most neurons, in the
+    #: first long cycle for those that remember a single peak, and if it did so one period before.
     input_width: np.ndarray
 
 
@@ -86,8 +101,8 @@ def _double(bases: tuple[int, int]) -> list[tuple[float, ...]]:
 
 def default_neurons(saturating: bool = True) -> Neurons:
     """Return the bank that the shipped readout reads, or the same with linear neurons only."""
-    plain = [(1, LINEAR), (1, SOFT), (0.5, SOFT), (0.3, HARD), (0.15, SOFT), (0.08, HARD)]
-    plain += [(0.04, SOFT), (0.015, HARD), (0.005, SOFT), (1e-4, SOFT)]
+    plain = [(1, LINEAR), (0.5, SOFT), (0.2, SOFT), (0.07, HARD), (0.02, SOFT), (1e-4, SOFT)]
+    plain += [(1, SOFT), (0.25, SOFT), (1, SOFT), (0.3, SOFT)]
     plain += [(1, SOFT), (1, SOFT), (1, SOFT), (0.3, HARD), (0.3, SOFT), (0.06, SOFT)]
     groups = np.array(
         [
@@ -103,12 +118,18 @@ def default_neurons(saturating: bool = True) -> Neurons:
     short = np.array([(0.3 if i % 8 < 4 else 0.08, HARD, CYCLE) for i in range(16)])
     profiles = np.array([*groups[1:4, :, 4:], short, groups[4, :, 4:], short, groups[5, :, 4:]])
     slopes = np.array([PLAIN_SLOPES, SEASONAL_SLOPES, SEASONAL_SLOPES])
+    curves = np.zeros((HAS_CURVE + len(groups), 16))
+    curves[STEEPEST], curves[LARGEST_LOG] = 8.0, 2.5
+    for group, lane, window, is_free in CURVES:
+        curves[[WINDOW, IS_SEASONAL, IS_FREE], lane] = window, group > 0, is_free
+        curves[HAS_CURVE + group, lane] = 1
     tables = [
         *np.moveaxis(groups[..., :4], 2, 0),
         *np.moveaxis(profiles, 2, 0),
         np.take(SLOPE_RATES, slopes),
         np.take(DAMPING, slopes),
-        [2.0, 60.0],
+        curves,
+        [2.0, 60.0, 1600.0],
     ]
     neurons = Neurons(*(np.array(table, np.float32, order="C") for table in tables))
     if not saturating:

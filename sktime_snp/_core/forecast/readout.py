@@ -5,7 +5,7 @@ errors cost; the softmax of the scores mixes the neurons' forecasts into the med
 the distances between the quantiles. All values are in `evidence.squash`'s units.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -66,19 +66,16 @@ class Readout:
             start += block.size
         return views
 
-    def widened(self, factor: float) -> "Readout":
-        """Multiply the distances between the quantiles."""
-        weights = self.weights.copy()
-        self.layers(weights)[-1][1][1 - len(self.levels) :] += np.log(factor)
-        return replace(self, weights=weights)
-
     def quantiles(self, rows: np.ndarray) -> np.ndarray:
         """Return (rows, levels)."""
         return _Pass(self, rows).quantiles
 
     def loss(self, rows: np.ndarray, targets: np.ndarray, floors: np.ndarray) -> np.ndarray:
         """Return each row's weighted pinball loss."""
-        errors = targets[:, None] - np.maximum(self.quantiles(rows), floors[:, None])
+        return self.loss_of(self.quantiles(rows), targets, floors)
+
+    def loss_of(self, quantiles: np.ndarray, targets: np.ndarray, floors: np.ndarray) -> np.ndarray:
+        errors = targets[:, None] - np.maximum(quantiles, floors[:, None])
         return (errors * (self.levels - (errors < 0))) @ self.level_weights
 
     def gradient(

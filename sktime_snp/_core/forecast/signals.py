@@ -6,18 +6,20 @@ removed: an excess counts for more each time that it recurs, and in full once it
 
 import numpy as np
 
-from sktime_snp._utils.compiled import inner_kernel, kernel
+from sktime_snp._utils.compiled import inline_kernel, kernel
 
 #: The first few values together set the range that inputs start from.
 N_STARTING_VALUES = 8
 #: The rows of the signals.
 RAW, INPUT, WIDE_INPUT, FILLED, TOTAL, HIGH, LOW, MOVE, ZERO_LEVEL, ZEROS, N_OBSERVED = range(11)
+HEIGHT, N_SIGNALS = 11, 12
+TINY = 1e-25
 #: This many values in a row confirm a shift.
 N_CONFIRMING = 4
 DAYS_IN_YEAR, DAYS_IN_FOUR_YEARS = 365, 1461
 
 
-@inner_kernel
+@inline_kernel
 def cycle_before(t: int, period: int, leap_phase: int) -> int:
     """The step one period before `t`. For dated days, a year before is the same date.
 
@@ -28,7 +30,7 @@ def cycle_before(t: int, period: int, leap_phase: int) -> int:
     return t - period
 
 
-@inner_kernel
+@inline_kernel
 def same_phase(target: int, t: int, period: int, leap_phase: int) -> int:
     """The last step up to `t` that lies a whole number of periods before `target`."""
     if target - t > period and (period != DAYS_IN_YEAR or leap_phase < 0):
@@ -38,7 +40,7 @@ def same_phase(target: int, t: int, period: int, leap_phase: int) -> int:
     return target
 
 
-@inner_kernel
+@inline_kernel
 def moving_mean(signals: np.ndarray, t: int, length: int) -> float:
     """The mean input over the `length` steps up to `t`, or as many as there are."""
     if t < length:
@@ -50,7 +52,7 @@ def moving_mean(signals: np.ndarray, t: int, length: int) -> float:
 def read_inputs(
     y: np.ndarray, n_starting: int, short: int, long: int, leap_phase: int, widths: np.ndarray
 ) -> tuple[np.ndarray, float, float]:
-    """Return the signals, (11, steps), in which a value is ``(y - offset) / unit``."""
+    """Return the signals, (N_SIGNALS, steps), in which a value is ``(y - offset) / unit``."""
     median, low, high = _starting_range(y[:n_starting])
     # Float32 would lose the variation of a series that is far from zero.
     offset = median if high - low < 0.05 * abs(median) else 0.0
@@ -60,7 +62,7 @@ def read_inputs(
             largest = abs(value - offset)
     # A power of two changes no rounding, so later values have no effect through it.
     unit = 2.0 ** np.floor(np.log2(largest or abs(offset) or 1.0))
-    signals = np.empty((11, len(y)))
+    signals = np.empty((N_SIGNALS, len(y)))
     raw, filled = signals[RAW], signals[FILLED]
     low, high, zero = (low - offset) / unit, (high - offset) / unit, -offset / unit
     last, jump, forgetting = (median - offset) / unit, high - low, 1 / max(256, 2 * long)
@@ -78,8 +80,8 @@ def read_inputs(
             reach = 2 * max(jump, widest / 64) * since
             usual = min(max(x, low, last - reach), high, last + reach)
             if x != usual:
-                usual = _confirmed(raw, t, usual, short, long, leap_phase)
                 extent = min(max(high - low, widest / 4), 2 * reach) or abs(high - zero)
+                usual = _confirmed(raw, t, usual, short, long, leap_phase, widths[2] * extent)
                 if extent > 0:
                     extent = max(extent * (1 + 16 / n_observed), opening)
                     opening = max(opening, min(abs(x - usual), 2 * extent))
@@ -102,14 +104,30 @@ def read_inputs(
         signals[INPUT, t], signals[WIDE_INPUT, t], signals[TOTAL, t] = x, wide, total
         signals[HIGH, t], signals[LOW, t], signals[MOVE, t] = high, low, move
         signals[ZERO_LEVEL, t], signals[ZEROS, t], signals[N_OBSERVED, t] = zero, zeros, n_observed
+        signals[HEIGHT, t] = _height(signals, t, max(short, N_CONFIRMING), -offset / unit)
     return signals, offset, unit
 
 
-@inner_kernel
+@inline_kernel
+def _height(signals: np.ndarray, t: int, cycle: int, zero: float) -> float:
+    """The level above zero: the mean of a cycle, or less just after a fall to a new low."""
+    height = moving_mean(signals, t, cycle) - zero
+    lowest = signals[LOW, t - cycle] - zero if t >= cycle else 0.0
+    if lowest <= 0:
+        return height
+    fall = (moving_mean(signals, t, N_CONFIRMING) - zero) / lowest
+    return min(height, fall * (moving_mean(signals, t - cycle, cycle) - zero))
+
+
+@inline_kernel
 def _confirmed(
-    raw: np.ndarray, t: int, usual: float, short: int, long: int, leap_phase: int
+    raw: np.ndarray, t: int, usual: float, short: int, long: int, leap_phase: int, width: float
 ) -> float:
-    """Move `usual` towards ``raw[t]``, as far as a run of values or one a period ago went."""
+    """Move `usual` towards ``raw[t]``, as far as a run of values or one a period ago went.
+
+    After quiet cycles, two wild values may be one period apart by chance. So there, unless a third
+    goes as far, what they confirm saturates at `width`.
+    """
     side = 1.0 if raw[t] > usual else -1.0
     run, count, earlier = side * raw[t], 1, t - 1
     while count < N_CONFIRMING and earlier >= max(t - 8 * N_CONFIRMING, 0):
@@ -121,11 +139,18 @@ def _confirmed(
     # A yearly peak in weekly data may move by a week.
     for before in (t - short, t - long // short * short, year, year - (long >= 52)):
         if 0 <= before < t - 1 and side * raw[before] > furthest:
-            furthest = side * raw[before]
+            period, reached = t - before, side * raw[before]
+            if t >= 4 * period and width > 0:
+                known = side * usual
+                for earlier in (before - period, before - 2 * period):
+                    if side * raw[earlier] > known:
+                        known = min(side * raw[earlier], reached)
+                reached = _saturate(reached, known, known, width)
+            furthest = max(furthest, reached)
     return side * min(furthest, side * raw[t])
 
 
-@inner_kernel
+@inline_kernel
 def _saturate(x: float, usual: float, expected: float, width: float) -> float:
     """Eq. 15 beyond what is `usual`, fading to `expected` as the excess passes 1.5 widths."""
     excess = (x - usual) / width

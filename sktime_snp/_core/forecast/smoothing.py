@@ -1,16 +1,16 @@
 """The base forecast: the bank runs over each track's context, and the readout weighs it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.special import ndtri
 
-from sktime_snp._core.forecast.context import Tracks, locate, rests_at_zero
+from sktime_snp._core.forecast.context import Requests, Tracks
 from sktime_snp._core.forecast.distribution import Distribution
-from sktime_snp._core.forecast.evidence import CENTRE, EXTENT, SCALE, Requests, describe, unsquash
+from sktime_snp._core.forecast.evidence import CENTRE, EXTENT, SCALE, describe, unsquash
 from sktime_snp._core.forecast.neurons import Neurons
 from sktime_snp._core.forecast.panel import Panel
 from sktime_snp._core.forecast.readout import Readout
@@ -52,6 +52,14 @@ class Contexts(NamedTuple):
     requests: Requests  # whose `step` is the number of missing values just before the origin
 
 
+@saved_as("forecast-fallback")
+class Fallback(NamedTuple):
+    """The readout before adaptation, for the tracks that lost by it."""
+
+    readout: Readout
+    weights: np.ndarray  # (series, columns)
+
+
 @saved_as("smoothing-forecaster")
 @dataclass(frozen=True, eq=False)
 class SmoothingForecaster:
@@ -62,13 +70,16 @@ class SmoothingForecaster:
     periods: np.ndarray  # (series, columns, 2): the short period and the long one
     non_negative: bool | None = None
     leap_day: int | None = None  # the calendar position of a 29 February, if the steps are days
+    #: The readout's quantiles are moved this fraction further from the median.
+    widening: float = 0.0
+    fallback: Fallback | None = None
     #: A context has this many long cycles, within these bounds, but never fewer than three.
     context_cycles: int = 16
     context_bounds: tuple[int, int] = (3072, 16384)
     #: The normal score at which the tails end.
     last_score: float = 5.0
     #: No quantile is further from the median than this many of the context's ranges, plus scales.
-    widest: tuple[float, float] = (1.5, 10.0)
+    widest: tuple[float, float] = (1.0, 8.0)
 
     def forecast(
         self,
@@ -93,26 +104,43 @@ class SmoothingForecaster:
             np.split(order, np.flatnonzero(np.diff(work // TASK_ROWS)) + 1) if len(order) else []
         )
 
-        def tasks() -> Iterator[tuple[np.ndarray, Requests]]:
+        fallback, doubts = None, np.zeros(shape[0])
+        if self.fallback:
+            fallback, doubts = self.fallback.readout, self.fallback.weights[series_index].ravel()
+
+        def tasks() -> Iterator[tuple[np.ndarray, Requests, np.ndarray]]:
             for part in parts:
                 rows = contexts.take(np.repeat(part, shape[1]))
                 first, step = rows.begin[0], rows.step + table[part // n_columns].ravel()
                 rows = rows._replace(
                     begin=rows.begin - first, origin=rows.origin - first, step=step
                 )
-                yield values[first : first + rows.origin.max() + 1], rows
+                yield (
+                    values[first : first + rows.origin.max() + 1],
+                    rows,
+                    doubts[part].repeat(shape[1]),
+                )
 
-        task = partial(_quantiles, self.neurons, self.readout, scores, self.widest)
+        task = partial(_quantiles, self.neurons, self.readout, fallback, scores, self.widest)
         results = map_chunks(task, tasks(), len(parts), n_jobs, "Forecasting")
         for result, part in zip(results, parts, strict=True):
             for whole, piece in zip((location, scale, knots), result, strict=True):
                 whole[part] = piece.reshape(len(part), *whole.shape[1:])
+        scale *= 1 + self.widening * (1 - doubts[:, None])
         floor = np.broadcast_to(np.where(contexts.has_floor, 0.0, -np.inf)[:, None], shape)
         location, scale, knots, floor = (
             each.reshape(-1, n_columns, *each.shape[1:]).swapaxes(1, 2)
             for each in (location, scale, knots, floor)
         )
         return Distribution(location, scale, knots, floor, scores)
+
+    def with_series(self, periods: np.ndarray, n_kept: int) -> "SmoothingForecaster":
+        """Let series with these `periods` follow the first `n_kept`."""
+        fallback = None
+        if self.fallback and n_kept:
+            weights = np.r_[self.fallback.weights[:n_kept], np.zeros(periods.shape[:2])]
+            fallback = self.fallback._replace(weights=weights)
+        return replace(self, periods=np.r_[self.periods[:n_kept], periods], fallback=fallback)
 
     def context_length(self, long: np.ndarray) -> np.ndarray:
         return np.maximum(np.clip(self.context_cycles * long, *self.context_bounds), 3 * long)
@@ -149,32 +177,31 @@ class SmoothingForecaster:
         lengths: np.ndarray,
     ) -> Requests:
         """Locate contexts of these `lengths`. `offsets` are those of the series in `tracks`."""
-        begins, origins = locate(tracks, track, n_observed.astype(np.int64), lengths)
-        n_missing = tracks.zeros[track] + n_observed - 1 - origins
         leap_phase = np.full(len(track), -1)
         if self.leap_day is not None:
-            positions = offsets[track // self.periods.shape[1]] + begins - tracks.zeros[track]
+            positions = offsets[track // self.periods.shape[1]]
             leap_phase = (positions - self.leap_day) % DAYS_IN_FOUR_YEARS
-        has_floor = np.full(len(track), bool(self.non_negative))
-        if self.non_negative is None:
-            has_floor = rests_at_zero(tracks.values, np.maximum(begins, 0), origins)
-        short, long = periods.T.copy()
-        return Requests(begins, origins, n_missing, short, long, leap_phase, has_floor)
+        return tracks.requests(track, n_observed, lengths, periods, leap_phase, self.non_negative)
 
 
 def _quantiles(
     neurons: Neurons,
     readout: Readout,
+    fallback: Readout | None,
     scores: np.ndarray,
     widest: tuple[float, float],
-    task: tuple[np.ndarray, Requests],
+    task: tuple[np.ndarray, Requests, np.ndarray],
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the medians, the scales, and the quantiles in scales from the medians."""
-    values, requests = task
+    values, requests, doubts = task
     quantiles, frames = [], []
     for start in range(0, len(requests.step), BATCH_ROWS):
-        rows, frame = describe(values, requests.take(slice(start, start + BATCH_ROWS)), neurons)
-        quantiles.append(readout.quantiles(rows))
+        batch = slice(start, start + BATCH_ROWS)
+        rows, frame = describe(values, requests.take(batch), neurons)
+        own = readout.quantiles(rows)
+        if fallback and len(k := np.flatnonzero(doubts[batch])):
+            own[k] += doubts[batch][k, None] * (fallback.quantiles(rows[k]) - own[k])
+        quantiles.append(own)
         frames.append(frame)
     frame, inner = (
         np.vstack(frames),

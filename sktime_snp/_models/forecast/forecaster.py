@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 
-from sktime_snp._core.forecast.covariates.fit import fit_covariates, for_series
-from sktime_snp._core.forecast.covariates.stage import Covariates
+from sktime_snp._core.forecast.covariates.fit import FindPeriods, fit_covariates, for_series
 from sktime_snp._core.forecast.experts.blend import Expert
 from sktime_snp._core.forecast.experts.selection import Selection, default_window, held_out_sizes
 from sktime_snp._core.forecast.format_1.forecaster import Format1Forecaster
@@ -147,9 +147,9 @@ class ForecastModel(Model):
             if self.adapt
             else None
         )
-        adapted, covariates = fit_covariates(base, panel, horizon, rng, train)
-        if revised := self._with_revised_periods(base, covariates, panel, periods):
-            adapted, covariates = fit_covariates(revised, panel, horizon, rng, train)
+        adapted, covariates = fit_covariates(
+            base, panel, horizon, rng, self._period_search(periods), train
+        )
         window_length = self.window_length or default_window(lengths)
         forecaster = Forecaster(
             adapted,
@@ -204,36 +204,16 @@ class ForecastModel(Model):
         found = self._find_periods(panel.series[n_kept:], calendar)
         if calendar is None:  # a series too short to show a season takes that of the others
             found[panel.lengths[n_kept:] < 3 * forecaster.periods[0]] = as_pair(forecaster.periods)
-        periods = np.concatenate([forecaster.base.periods[:n_kept], found])
-        base = replace(forecaster.base, periods=periods, leap_day=_leap_day(calendar))
-        covariates = for_series(forecaster.covariates, base, panel, n_kept, forecaster.horizon)
-        if not n_kept and (
-            revised := self._with_revised_periods(base, covariates, panel, calendar)
-        ):
-            base, covariates = (
-                revised,
-                for_series(forecaster.covariates, revised, panel, 0, forecaster.horizon),
-            )
+        base = replace(forecaster.base.with_series(found, n_kept), leap_day=_leap_day(calendar))
+        search = self._period_search(calendar)
+        base, covariates = for_series(
+            forecaster.covariates, base, panel, n_kept, forecaster.horizon, search
+        )
         forecaster = replace(forecaster, base=base, covariates=covariates)
         blend = forecaster.blend and forecaster.blend.with_series(
             panel, n_kept, forecaster.predictor, self.n_jobs
         )
         return replace(forecaster, blend=blend)
-
-    def _with_revised_periods(
-        self,
-        base: SmoothingForecaster,
-        covariates: Covariates | None,
-        panel: Panel,
-        calendar: tuple[int, int] | None,
-    ) -> SmoothingForecaster | None:
-        """Return the base with other periods, if the covariates' effects hid or faked a season."""
-        if covariates is None or self.sp is not None:
-            return None
-        found = self._find_periods(covariates.adjusted(panel).series, calendar)
-        return (
-            replace(base, periods=found) if (found != base.periods).any(-1).mean() > 0.25 else None
-        )
 
     def _keep(self, forecaster: AnyForecaster) -> None:
         """Set the fitted attributes. A subclass adds those of its nonlinear expert."""
@@ -253,6 +233,9 @@ class ForecastModel(Model):
     @classmethod
     def _migrate_expert(cls, state: State) -> Expert:
         raise NotImplementedError
+
+    def _period_search(self, calendar: tuple[int, int] | None) -> FindPeriods | None:
+        return partial(self._find_periods, calendar=calendar) if self.sp is None else None
 
     def _find_periods(
         self, series: Sequence[np.ndarray], calendar: tuple[int, int] | None

@@ -1,8 +1,9 @@
-"""The order of the covariate stage's fit: effects, then the base, then corrections."""
+"""The order of the covariate stage's fit: effects, periods, the base, and then corrections."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,8 +23,20 @@ from sktime_snp._core.forecast.smoothing import SmoothingForecaster
 N_EXAMPLES, N_CHECKS = 16_000, 4000
 #: Effects that explain less than this fraction of the anomalies' variance are checked.
 SURE_FRACTION = 0.25
+#: The periods are revised if, without the effects, this fraction of the tracks has others.
+REVISED_FRACTION = 0.25
 
 Adapt = Callable[[SmoothingForecaster, Panel], SmoothingForecaster]
+FindPeriods = Callable[[Sequence[np.ndarray]], np.ndarray]
+
+
+class _Draft(NamedTuple):
+    """A stage without corrections, or a pretrained one that is kept whole."""
+
+    stage: Covariates
+    sample: Sample
+    past: Encoder | None = None  # None for a pretrained stage
+    is_sure: bool = False
 
 
 def fit_covariates(
@@ -31,40 +44,68 @@ def fit_covariates(
     panel: Panel,
     horizon: int,
     rng: np.random.Generator,
+    find_periods: FindPeriods | None = None,
     adapt: Adapt | None = None,
     pretrained: Covariates | None = None,
 ) -> tuple[SmoothingForecaster, Covariates | None]:
     """Return the base, adapted to what it will read, and the stage, if any covariate helps."""
-    stage = None
-    if panel.covariates is not None and panel.n_categories and panel.lengths.any():
-        # A copy, so that `adapt` draws the same numbers with and without X.
-        sample = Sample.draw(panel, base.periods, horizon, deepcopy(rng))
-        kept = pretrained and _transferred(pretrained, base, sample)
-        if kept and kept.n_categories == panel.n_categories:
-            return base, kept
-        encoder = Encoder.fit(sample.x, panel.n_categories)
-        is_past = np.isin(encoder.feature, np.flatnonzero(panel.past_only))
-        past = encoder.take(is_past)
-        stage, is_sure = _with_effects(base, sample, encoder.take(~is_past), bool(is_past.any()))
-        if kept and not (stage and _uses_new_category(stage, kept.n_categories, sample)):
-            return base, kept
-        # Corrections adapt to the data too, and they learn better from a base that has not seen it.
-        if stage and is_sure:
-            corrected = _with_corrections(stage, sample, past)
-            if not adapt or (corrected and all(corrected.corrections)):
-                return base, corrected
-    if adapt:
-        base = adapt(base, stage.adjusted(panel) if stage else panel)
-    return base, stage and _with_corrections(replace(stage, base=base), sample, past)
+    draft, adjusted = _draft(base, panel, horizon, rng, pretrained), None
+    if draft and find_periods:
+        # The effects may have hidden or faked a season. They depend on its phase in turn.
+        adjusted = draft.stage.adjusted(panel)
+        found = find_periods(adjusted.series)
+        if (found != base.periods).any(-1).mean() > REVISED_FRACTION:
+            base = replace(base, periods=found)
+            draft, adjusted = _draft(base, panel, horizon, rng, pretrained), None
+    if draft is None:
+        return adapt(base, panel) if adapt else base, None
+    stage, sample, past, is_sure = draft
+    if past is None:
+        return base, stage
+    # Corrections adapt to the data too, and they learn better from a base that has not seen it.
+    if is_sure or not adapt:
+        corrected = _with_corrections(stage, sample, past)
+        if not adapt or (corrected and all(corrected.corrections)):
+            return base, corrected
+    base = adapt(base, adjusted or stage.adjusted(panel))
+    return base, _with_corrections(replace(stage, base=base), sample, past)
 
 
 def for_series(
-    stage: Covariates | None, base: SmoothingForecaster, panel: Panel, n_kept: int, horizon: int
-) -> Covariates | None:
-    """Return the stage for a panel whose first `n_kept` series it knows. No base is trained."""
+    stage: Covariates | None,
+    base: SmoothingForecaster,
+    panel: Panel,
+    n_kept: int,
+    horizon: int,
+    find_periods: FindPeriods | None,
+) -> tuple[SmoothingForecaster, Covariates | None]:
+    """As `fit_covariates` without adaptation, for a panel whose first `n_kept` series are known."""
     if n_kept:
-        return stage and _extended(stage, base, panel)
-    return fit_covariates(base, panel, horizon, np.random.default_rng(0), pretrained=stage)[1]
+        return base, stage and _extended(stage, base, panel)
+    rng = np.random.default_rng(0)
+    return fit_covariates(base, panel, horizon, rng, find_periods, pretrained=stage)
+
+
+def _draft(
+    base: SmoothingForecaster,
+    panel: Panel,
+    horizon: int,
+    rng: np.random.Generator,
+    pretrained: Covariates | None,
+) -> _Draft | None:
+    if panel.covariates is None or not panel.n_categories or not panel.lengths.any():
+        return None
+    # A copy, so that adaptation draws the same numbers with and without X.
+    sample = Sample.draw(panel, base.periods, horizon, deepcopy(rng))
+    kept = pretrained and _transferred(pretrained, base, sample)
+    if kept and kept.n_categories == panel.n_categories:
+        return _Draft(kept, sample)
+    encoder = Encoder.fit(sample.x, panel.n_categories)
+    is_past = np.isin(encoder.feature, np.flatnonzero(panel.past_only))
+    stage, is_sure = _with_effects(base, sample, encoder.take(~is_past), bool(is_past.any()))
+    if kept and not (stage and _uses_new_category(stage, kept.n_categories, sample)):
+        return _Draft(kept, sample)
+    return _Draft(stage, sample, encoder.take(is_past), is_sure) if stage else None
 
 
 def _extended(stage: Covariates, base: SmoothingForecaster, panel: Panel) -> Covariates:

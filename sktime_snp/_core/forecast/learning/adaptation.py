@@ -8,7 +8,9 @@ from sktime_snp._core.forecast.context import Tracks
 from sktime_snp._core.forecast.learning.examples import Examples, draw_steps
 from sktime_snp._core.forecast.learning.training import train
 from sktime_snp._core.forecast.panel import Panel
-from sktime_snp._core.forecast.smoothing import SmoothingForecaster
+from sktime_snp._core.forecast.readout import Readout
+from sktime_snp._core.forecast.smoothing import BATCH_ROWS, Fallback, SmoothingForecaster
+from sktime_snp._core.forecast.weighing import N_BLOCKS, departed
 from sktime_snp._utils.parallel import map_threads, single_blas_thread
 
 MOST_TRACKS, STEPS_READ = 4096, 16384
@@ -23,7 +25,9 @@ EARLIEST = 0.35
 #: The pretrained quantiles count as this many outcomes.
 PRIOR_OUTCOMES = 40
 #: Errors on values that were trained on are small, so each use of a value widens the quantiles.
-OPTIMISM = 0.03
+OPTIMISM = 0.035
+#: The fewest and the most examples on which a track judges the adapted readout.
+JUDGED_RANGE = 24, 256
 
 
 def adapt(
@@ -50,7 +54,7 @@ def adapt(
     requests = model.requests(
         tracks, offsets, periods, track, n_observed, np.full(len(track), STEPS_READ)
     )
-    requests = requests._replace(step=requests.step + steps).take(requests.begin >= 0)
+    requests = requests.ahead(steps).take(requests.begin >= 0)
 
     def make(part: np.ndarray) -> Examples:
         examples = Examples.of(tracks.values, requests.take(part), model.neurons)
@@ -65,7 +69,44 @@ def adapt(
         readout = train(
             model.readout, examples.batches(size, rng), len(examples.rows) // size, RATE
         )
-    return replace(model, readout=readout.widened(1 + OPTIMISM * len(track) / n_values))
+        doubts = np.zeros(model.periods.shape[:2])
+        doubts[chosen] = _doubts(readout, examples, tracks).reshape(len(chosen), -1)
+    return replace(
+        model,
+        readout=readout,
+        widening=OPTIMISM * len(track) / n_values,
+        fallback=Fallback(model.readout, doubts) if doubts.any() else None,
+    )
+
+
+def _doubts(readout: Readout, examples: Examples, tracks: Tracks) -> np.ndarray:
+    """Return how far each track goes back to the pretrained quantiles, as its own losses ask.
+
+    Between those (w = 0) and the adapted ones (w = 1), the loss is about the parabola
+    ``size w^2 - 2 gain w`` through its values at the ends and half way.
+    """
+    n_tracks, track = (
+        len(tracks.zeros),
+        np.searchsorted(tracks.starts, examples.origins, "right") - 1,
+    )
+    counts = np.bincount(track, minlength=n_tracks)[track]
+    rank = np.arange(len(track)) - np.searchsorted(track, track)
+    is_judged = (counts >= JUDGED_RANGE[0]) & (rank % -(-counts // JUDGED_RANGE[1]) == 0)
+    if n_tracks == 1 or not is_judged.any():
+        return np.zeros(n_tracks)
+    terms = np.zeros((2, N_BLOCKS, n_tracks))
+    for part in np.array_split(np.flatnonzero(is_judged), is_judged.sum() // BATCH_ROWS + 1):
+        some = examples.take(part)
+        before, after = some.prior[:, 0], readout.quantiles(some.rows)
+        first, middle, last = (
+            readout.loss_of(each, some.targets, some.floors)
+            for each in (before, (before + after) / 2, after)
+        )
+        size = np.maximum(2 * (first + last - 2 * middle), 1e-9)
+        cell = rank[part] * N_BLOCKS // counts[part], track[part]
+        np.add.at(terms[0], cell, (first - last + size) / 2)
+        np.add.at(terms[1], cell, size)
+    return 1 - departed(terms[0], terms[1], 1.0, 0.0, 2.0)
 
 
 def _draw_forecasts(

@@ -5,8 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sktime_snp._core.forecast.evidence import CENTRE, SCALE, Requests, describe, squash_all
+from sktime_snp._core.forecast.context import Requests
+from sktime_snp._core.forecast.evidence import CENTRE, SCALE, describe, squash_all
 from sktime_snp._core.forecast.neurons import Neurons
+
+#: A zero is taught as this far below the floor, or the quantiles that should rest there would hover
+#: around it. Once stopped at the floor, the quantiles of that target are those of the true one.
+FLOOR_MARGIN = 0.25
 
 
 class Examples(NamedTuple):
@@ -16,6 +21,7 @@ class Examples(NamedTuple):
     targets: np.ndarray
     floors: np.ndarray
     steps: np.ndarray
+    origins: np.ndarray  # as in the requests
     prior: np.ndarray  # as `Readout.gradient` takes it
 
     @classmethod
@@ -29,13 +35,11 @@ class Examples(NamedTuple):
         has_moved = frames[:, SCALE] > 0
         bounds = (bounds - frames[:, CENTRE]) / np.where(has_moved, frames[:, SCALE], 1.0)
         targets, floors = squash_all(bounds.ravel()).reshape(2, -1)
-        examples = cls(
-            rows,
-            targets,
-            floors,
-            requests.step,
-            np.empty((len(rows), 0)),
-        )
+        is_at_floor = targets == floors
+        floors -= FLOOR_MARGIN
+        targets[is_at_floor] = floors[is_at_floor]
+        no_prior = np.empty((len(rows), 0))
+        examples = cls(rows, targets, floors, requests.step, requests.origin, no_prior)
         return examples if has_moved.all() else examples.take(has_moved)
 
     @classmethod

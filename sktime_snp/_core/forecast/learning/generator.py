@@ -53,10 +53,12 @@ def generate(rng: np.random.Generator) -> Generated:
         int(rng.integers(2, 20)) if n < 500 and rng.random() < 0.04 else 1
     )
     draw = _Draw(rng, n + min(horizon, 2000), short, long)
-    if draw.chance(0.87):
+    if draw.chance(0.86):
         values = draw.measured(draw.changing(draw.latent()))
-    elif draw.chance(0.25):
+    elif draw.chance(0.33):
         values = draw.compounding()
+    elif draw.chance(0.1):
+        values = draw.steady_orders()
     elif draw.chance(0.45):
         values = draw.measured(draw.regular())
     else:
@@ -263,17 +265,37 @@ class _Draw:
             y = y + self.size(1, 40) * self.holidays(self.long)
         if self.chance(0.25):
             y = y + self.size(2, 50) * self.regimes(self.n / self.size(1, 4))
-        y = y + self.size(0.003, 2) * self.rng.standard_normal(self.n)
+        noise = self.size(0.003, 2)
+        y = y + noise * self.rng.standard_normal(self.n)
+        if self.short > 1 and self.chance(0.2):  # a step or two in each cycle stand far out
+            is_peak = (self.t + self.rng.integers(self.short)) % self.short < self.size(0.3, 2)
+            y += noise * self.size(10, 30_000) * is_peak
         return (y - y.mean()) / y.std()
 
     def compounding(self) -> np.ndarray:
-        """Steady growth or decay in percent, or shifts by a large factor."""
-        logs = self.rng.choice([-1, 1]) * self.size(0.5, 8) * self.t / self.n
-        if self.chance(0.4):
-            logs = self.size(0.5, 4) * self.regimes(self.n / self.size(1, 3))
-        if self.short > 1 and self.chance(0.4):
-            logs = logs + self.size(0.02, 0.4) * self.shape(self.short)[self.t % self.short]
-        return np.exp(logs + self.size(0.0005, 0.15) * self.rng.standard_normal(self.n))
+        """Growth or decay in percent, which may near a limit, or shifts by a large factor."""
+        rng, kind = self.rng, self.rng.random()
+        logs = min(self.size(1, 20), 0.25 * self.n) * self.t / self.n
+        if kind < 0.3:
+            y = np.exp(rng.choice([-1, -1, 1]) * logs)
+        elif kind < 0.45:  # a limit from above or from below
+            y = 1 + (self.size(0.3, 100) if self.chance(0.6) else -rng.random()) * np.exp(-logs)
+        elif kind < 0.55:
+            y = 1 / (1 + np.exp(rng.uniform(0.1, 0.7) * logs[-1] - logs))
+        elif kind < 0.8:  # one shift, for good
+            is_after = self.t > rng.uniform(0.2, 1) * self.n
+            y = np.exp(rng.choice([-1, -1, 1]) * self.size(0.7, 12) * is_after)
+        else:
+            y = np.exp(self.size(0.5, 4) * self.regimes(self.n / self.size(1, 3)))
+        if self.short > 1 and self.chance(0.35):
+            y *= np.exp(self.size(0.02, 0.4) * self.shape(self.short)[self.t % self.short])
+        noise = self.size(0.0003, 0.2) * rng.standard_normal(self.n)
+        return y * np.exp(noise) if self.chance(0.75) else y + noise * np.quantile(y, 0.2)
+
+    def steady_orders(self) -> np.ndarray:
+        """Rare orders, whose odds never change."""
+        sizes = 1 + self.rng.poisson(self.size(0.05, 50), self.n)
+        return 1.0 * sizes * (self.rng.random(self.n) < self.size(0.015, 0.5))
 
     def changing(self, y: np.ndarray) -> np.ndarray:
         """Sometimes let another process take over in part, for good or for a while."""
@@ -312,11 +334,11 @@ class _Draw:
                 total -= total[np.maximum(self.t - (self.t + rng.integers(period)) % period, 0)]
             return total
         if kind < 0.86:
-            return y - y.min() + self.size(0.2, 20)
+            return y - y.min() + self.size(0.2, 20 if kind < 0.82 else 10_000)
         return y + rng.normal(0, 1.5)
 
     def with_faults(self, y: np.ndarray) -> np.ndarray:
-        """Add rounding, outages, a late launch, stuck readings, glitches and gaps."""
+        """Add rounding, outages, a late launch, an end, stuck readings, glitches and gaps."""
         rng, n = self.rng, self.n
         if self.chance(0.15):
             y = np.round(y * self.size(3, 1000) / (y.std() + 1e-9))
@@ -328,10 +350,15 @@ class _Draw:
                     )
         if y.min() >= 0 and self.chance(0.05):
             y[: rng.integers(int(n * 0.95))] = 0
+        if y.min() >= 0 and self.chance(0.02):
+            y[rng.integers(n // 2, n) :] = 0
         if self.chance(0.05 if self.is_weekly else 0.15):
             size = rng.choice([-1, 1]) * self.size(1, 30 if self.chance(0.8) else 10_000) * y.std()
             is_dropout = self.chance(0.2)
-            for start in rng.integers(n, size=rng.integers(1, 3 + n // 200)):
+            starts = rng.integers(n, size=rng.integers(1, 3 + n // 200))
+            if self.short < n / 8 and self.chance(0.2):  # by chance, two are one period apart
+                starts = np.append(starts, starts[0] + self.short)
+            for start in starts:
                 glitch = slice(start, start + rng.choice([1, 1, 1, 1, 1, 1, 2, 3]))
                 y[glitch] = 0 if is_dropout else y[glitch] + size
         if self.chance(0.04):  # an outage that is recorded as a code

@@ -9,8 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sktime_snp._core.forecast.context import Tracks, locate, rests_at_zero
-from sktime_snp._core.forecast.evidence import Requests
+from sktime_snp._core.forecast.context import Tracks
 from sktime_snp._core.forecast.learning.examples import Examples, draw_steps
 from sktime_snp._core.forecast.learning.generator import generate
 from sktime_snp._core.forecast.learning.training import train
@@ -19,7 +18,7 @@ from sktime_snp._core.forecast.readout import SHIPPED_WEIGHTS, Readout
 from sktime_snp._utils.parallel import progress, single_blas_thread
 
 WIDTH, DEPTH, BLOCKS_READ = 112, 2, 3
-N_STEPS, BATCH_SIZE, RATE, DECAY = 40_000, 512, 1.5e-3, 0.1
+N_STEPS, BATCH_SIZE, RATE, DECAY = 56_000, 512, 1.5e-3, 0.1
 #: Examples are drawn afresh from this many series, in parts, and each is used twice.
 POOL_PARTS, PART_SERIES, EPOCHS = 16, 250, 2
 
@@ -36,21 +35,18 @@ def generated_examples(neurons: Neurons, n_series: int, rng: np.random.Generator
     n_observed = rng.integers(np.minimum(earliest, lengths - steps), lengths - steps + 1)
     # Forecasts just after a jump, or for a cycle after it, are rare but hard, so more are drawn.
     jumps, kind = _draw_jumps(tracks, track, rng), rng.random(len(track))
-    after = jumps + rng.geometric(0.25, len(track))
+    after = jumps + rng.geometric(rng.choice([0.25, 0.25, 0.05], len(track)))
     again = jumps + long + rng.choice([0, 0, 0, 1], len(track)) + 1 - steps
     moved = np.select(
-        [kind < 0.06, (kind < np.where(long == 52, 0.4, 0.15)) & (long > 7)], [after, again], 0
+        [kind < 0.07, (kind < np.where(long == 52, 0.42, 0.16)) & (long > 7)], [after, again], 0
     )
     n_observed = np.where(
         (jumps > 1) & (moved > jumps) & (moved + steps <= lengths), moved, n_observed
     )
     order = np.lexsort((n_observed, track))
     steps, n_observed = steps[order], n_observed[order]
-    begins, origins = locate(tracks, track, n_observed, lengths + 4)
-    steps += tracks.zeros[track] + n_observed - 1 - origins
-    has_floor = rests_at_zero(tracks.values, begins, origins)
-    requests = Requests(begins, origins, steps, short, long, leap_phase, has_floor)
-    return Examples.of(tracks.values, requests, neurons)
+    requests = tracks.requests(track, n_observed, lengths + 4, np.c_[short, long], leap_phase)
+    return Examples.of(tracks.values, requests.ahead(steps), neurons)
 
 
 def _draw_jumps(tracks: Tracks, track: np.ndarray, rng: np.random.Generator) -> np.ndarray:
