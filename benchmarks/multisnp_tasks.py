@@ -45,6 +45,8 @@ def clustering(args):
                 k, distance="euclidean", averaging_method="mean", random_state=0
             ),
         }
+        if args.ours:
+            models = {"NSNPClusterer": models["NSNPClusterer"]}
         row = {label: adjusted_rand_score(y, m.fit_predict(X)) for label, m in models.items()}
         frame = record(args, "clustering", name, row)
     summary = frame.mean().to_frame(f"mean adjusted Rand index, {len(frame)} sets")
@@ -73,5 +75,6 @@ if __name__ == "__main__":
     parser = options(__doc__)
     parser.add_argument("task", choices=tasks)
     parser.add_argument("--shape-starts", type=int, default=1, help="k-Shape's n_init")
+    parser.add_argument("--ours", action="store_true", help="keep the other clusterers' scores")
     args = parser.parse_args()
     tasks[args.task](args)
