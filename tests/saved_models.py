@@ -170,6 +170,12 @@ def _chaos_with_X():
     return pd.Series(y), pd.DataFrame(exog)
 
 
+def _chaos_and_noise():
+    """The last column loses by adaptation, and goes back to the pretrained readout."""
+    columns = {k: chaos(125, 0.1 + k / 50) for k in range(30)}
+    return (pd.DataFrame(columns | {30: chaos(250)[1::2].to_numpy() * 1e4 % 1}),)
+
+
 def _pump():
     """A recording of two sensors, and its labels."""
     labels = pd.Series(np.repeat(["normal", "leak", "normal", "leak"], 60))
@@ -218,6 +224,7 @@ SCENARIOS = {
     "nsnp_shops_pandas_2": _sktime_case(forecasting.NSNPForecaster, shops, n_units=12),
     "nsnp_pretrained": (_pretrained, _ask_pretrained),
     "nsnp_aeon_exog": (_aeon_with_exog, _ask_aeon),
+    "nsnp_unlike": _sktime_case(forecasting.NSNPForecaster, _chaos_and_noise, n_units=12),
     "nsnp_mid_month": _sktime_case(forecasting.NSNPForecaster, _on(_MID_MONTH)),
     "nsnp_fiscal": _sktime_case(forecasting.NSNPForecaster, _on(_FISCAL)),
     "segmenter": (_live_segmenter, _ask_segmenter),
