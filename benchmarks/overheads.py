@@ -74,7 +74,7 @@ def fit_and_predict(model):
 
 def fit_and_predict_bare(model):
     pipeline, _ = model._fit_model(Cases(X), Labels(Y, np.arange(5), None), False)
-    return pipeline.predict(Cases(X), 1).argmax(axis=1)
+    return pipeline.decide(Cases(X), 1).argmax(axis=1)
 
 
 def threads():
@@ -100,6 +100,7 @@ def start():
 
 
 def interrupts():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     data, delays = generate(30_000, 1, 128, 5, seed=0), (2.0, 5.0)
     for name in (*RESERVOIR_MODELS[:2], "MTSASNNClassifier"):
         waits = []

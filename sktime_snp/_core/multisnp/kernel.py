@@ -112,13 +112,18 @@ def _pool(
         burst, run = load(totals, row + BURST), load(totals, row + RUN)
         peak, trough = load(totals, row + PEAK), load(totals, row + TROUGH)
         local, previous = load(totals, row + LOCAL_PEAK), load(totals, row + PREVIOUS)
+        # Three passes, so that a pass's totals fit in AVX2's registers.
         for t in range(steps):
             u = load(states, t * UNITS + i)
             count = count + where_at_least(u, threshold, one, zero)
             run = where_at_least(u, threshold, run + one, zero)
             counts, burst = counts + count, maximum(burst, run)
+        for t in range(steps):
+            u = load(states, t * UNITS + i)
             excess = excess + maximum(u, threshold)
             rise, previous = rise + maximum(u - previous, zero), u
+        for t in range(steps):
+            u = load(states, t * UNITS + i)
             peak, trough = maximum(peak, u), minimum(trough, u)
             local, away = maximum(local, u - away * away), away + pace
         excess = where_at_least(count, one, excess - broadcast(steps) * threshold, zero)
