@@ -1,5 +1,6 @@
 """pandas objects as plain values. Their own pickles name private classes, and may need pyarrow."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,10 @@ def _values(data: pd.Index | pd.Series) -> Any:
 
 def _index(values: Any, name: Any, freq: Any) -> pd.Index:
     index = pd.Index(values, dtype=values.dtype, name=name, tupleize_cols=False)
-    return index if freq is None else type(index)(index, freq=freq)
+    if freq is not None:
+        with suppress(ValueError):  # pandas 2 refuses a fiscal frequency for a single time
+            return type(index)(index, freq=freq)
+    return index
 
 
 def _index_arguments(index: pd.Index) -> tuple:
