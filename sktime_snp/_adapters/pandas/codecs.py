@@ -1,6 +1,7 @@
 """pandas objects as plain values. Their own pickles name private classes, and may need pyarrow."""
 
 from contextlib import suppress
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -96,5 +97,7 @@ add_codec(
 add_codec("pandas.Interval", lambda i: (i.left, i.right, i.closed), pd.Interval)
 add_codec("pandas.NAType", lambda _: (), lambda: pd.NA)
 add_codec("pandas.NaTType", lambda _: (), lambda: pd.NaT)
-for _scalar in ("pandas.Timestamp", "pandas.Timedelta", "pandas.Period"):
-    add_codec(_scalar, lambda value: (pd.Index([value]),), lambda index: index[0])
+add_codec("pandas.Period", lambda period: (pd.Index([period]),), itemgetter(0))
+for _scalar in ("pandas.Timestamp", "pandas.Timedelta"):
+    # pandas 2 would make it nanoseconds, and a calendar counts its ticks in the unit that it had.
+    add_codec(_scalar, lambda value: (pd.Index([value]).as_unit(value.unit),), itemgetter(0))
