@@ -186,6 +186,24 @@ def test_one_bad_case_cannot_spoil_the_scale(n_cases, spoiled, data):
     assert (np.abs(np.log(after.gain / before.gain)) < np.log(4)).all()
 
 
+@pytest.mark.parametrize("code", [-999, 1e9])
+@pytest.mark.parametrize("rate", [0.02, 0.15])
+@pytest.mark.parametrize("data", [X, 1.0 * (X > 0)], ids=["waves", "on and off"])
+def test_a_frequent_code_cannot_spoil_multisnps_scale(code, rate, data):
+    coded = np.where(np.random.default_rng(0).random(data.shape) < rate, code, data)
+    model = sktime_snp.aeon.MultiSNPTransformer(1024, random_state=0).fit(coded)
+    ratios = model.model_.scaler.gain * data.std(axis=(0, 2))
+    assert (np.abs(np.log(ratios)) < np.log(3)).all()
+
+
+@each("Classifier", networks=False)
+def test_repeated_power_levels_are_told_apart(cls):
+    rng, y = np.random.default_rng(0), np.arange(120) % 3
+    power = rng.normal(size=(120, 1, 40))
+    power[:, 0, 32:36] = 1000 + 500 * y[:, None]
+    assert make(cls).fit(power[:60], y[:60]).score(power[60:], y[60:]) >= 0.95
+
+
 def test_scaling_keeps_rare_events_and_drops_padding():
     events = np.zeros((4, 1, 300))
     events[0, 0, 7], events[1, 0, 200:] = 1e-6, np.nan

@@ -136,7 +136,7 @@ class SpikeStatistics(SummaryNode):
             check_finite(self, series)
         cases = Cases([series.T for series in collection])
         self.initialize(x)
-        scaler = Scaler.fit(cases, self.rng)
+        scaler = Scaler.fit(cases, self.rng, resist_codes=True)
         self.scaler, self.bank = scaler, Bank.fit(cases, scaler, self.n_features, self.rng)
         return self
 

@@ -12,6 +12,8 @@ from sktime_snp._utils.saving import State, saved_as
 SAMPLE_STEPS = 2**16
 #: The fractions of the values, and of the cases, in each tail that cannot spoil the statistics.
 TAIL, CASE_TAIL = 0.01, 0.1
+#: The greatest fraction of the values that a code, such as -999 for "missing", is taken to fill.
+CODE_TAIL = 0.2
 #: Past this many standard deviations, values grow as a logarithm. A wild value then does little
 #: harm, and a real spike still shows its height.
 LINEAR_RANGE = 6.0
@@ -36,7 +38,12 @@ class Scaler:
         return state | {"limits": (6.0, 1e4)}
 
     @classmethod
-    def fit(cls, cases: Cases, rng: np.random.Generator) -> "Scaler":
+    def fit(cls, cases: Cases, rng: np.random.Generator, resist_codes: bool = False) -> "Scaler":
+        """With `resist_codes`, one far value does not set the scale by being repeated.
+
+        That value may be real, as a machine's full power is. So it suits only an encoder that
+        still reads far values well: one large reservoir is saturated by them.
+        """
         steps = min(SAMPLE_STEPS, CHUNK_VALUES // cases.n_channels)
         # Scattered rather than evenly spaced, in case the classes take turns.
         rows = sample_rows(len(cases), max(int(steps / cases.lengths.mean()), 32), rng)
@@ -44,7 +51,8 @@ class Scaler:
         starts = np.cumsum(cases.lengths[rows]) - cases.lengths[rows]
         lows, highs = (extreme.reduceat(sample, starts, axis=1) for extreme in (np.fmin, np.fmax))
         channels = zip(sample, lows, highs, cases.low, cases.high, strict=True)
-        centre, scale = np.array([_centre_and_scale(*channel) for channel in channels]).T.copy()
+        pairs = [_centre_and_scale(*channel, resist_codes) for channel in channels]
+        centre, scale = np.array(pairs).T.copy()
         return cls(centre, 1 / scale)
 
     @property
@@ -85,7 +93,12 @@ class Scaler:
 
 
 def _centre_and_scale(
-    values: np.ndarray, lows: np.ndarray, highs: np.ndarray, least: float, most: float
+    values: np.ndarray,
+    lows: np.ndarray,
+    highs: np.ndarray,
+    least: float,
+    most: float,
+    resist_codes: bool,
 ) -> tuple[float, float]:
     """From one channel's sample, each sampled case's extremes, and the extremes of all cases."""
     values, lows, highs = (np.sort(each[~np.isnan(each)]) for each in (values, lows, highs))
@@ -95,6 +108,9 @@ def _centre_and_scale(
         return least, most - least
     tail = min(int(np.ceil(TAIL * len(values))), len(values) // 8)
     low, median, high = values[[tail, len(values) // 2, -1 - tail]]
+    if resist_codes:
+        low = _beside_neighbour(values, low, high)
+        high = -_beside_neighbour(-values[::-1], -high, -low)
     # A dead case may be more than `TAIL` of the values, so the ordinary cases bound them too.
     outer = min(int(np.ceil(CASE_TAIL * len(lows))), (len(lows) - 1) // 2)
     bottom, top = lows[outer], highs[-1 - outer]
@@ -107,6 +123,13 @@ def _centre_and_scale(
     events = np.sort(events[events > 1e-12 * abs(median)])
     usual = events[(len(events) - 1) // 2] if len(events) else most - least
     return median, usual / LINEAR_RANGE if usual > 1e-12 * abs(median) else np.inf
+
+
+def _beside_neighbour(ordered: np.ndarray, low: float, high: float) -> float:
+    """`low`, but no further below the next of the sorted values than `high` is above that one."""
+    following = int(np.searchsorted(ordered, low, side="right"))
+    neighbour = ordered[min(following, int(CODE_TAIL * len(ordered)))]
+    return max(low, neighbour - (high - neighbour)) if neighbour < high else low
 
 
 def _blank_faults(values: np.ndarray, bounds: np.ndarray, fault: np.ndarray) -> None:

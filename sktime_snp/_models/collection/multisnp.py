@@ -59,6 +59,9 @@ class MultiSNP(Model):
         {"n_features": 3072},
     )
 
+    def _fit_scaler(self, cases: Cases, rng: np.random.Generator) -> Scaler:
+        return Scaler.fit(cases, rng, resist_codes=True)
+
     def _fit_encoder(
         self, cases: Cases, scaler: Scaler, rng: np.random.Generator
     ) -> MultiSNPEncoder:

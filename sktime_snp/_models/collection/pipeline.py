@@ -122,7 +122,8 @@ class Supervised(Model):
         "An estimator to fit on the features in place of the ridge readout.",
     )
 
-    _fit_scaler = staticmethod(Scaler.fit)
+    def _fit_scaler(self, cases: Cases, rng: np.random.Generator) -> Scaler:
+        raise NotImplementedError
 
     def _fit_encoder(self, cases: Cases, scaler: Scaler, rng: np.random.Generator) -> Encoder:
         raise NotImplementedError
@@ -192,7 +193,8 @@ class Unsupervised(Model):
 
     n_jobs: int | None = with_default(Supervised, "n_jobs", 1)
 
-    _fit_scaler = staticmethod(Scaler.fit)
+    def _fit_scaler(self, cases: Cases, rng: np.random.Generator) -> Scaler:
+        raise NotImplementedError
 
     def _fit_encoder(self, cases: Cases, scaler: Scaler, rng: np.random.Generator) -> Encoder:
         raise NotImplementedError
