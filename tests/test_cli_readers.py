@@ -259,6 +259,11 @@ def test_a_faulty_file_is_refused_with_its_line(read, text, message):
         read(text)
 
 
+def test_a_row_of_dashes_is_no_series(read):
+    with pytest.raises(ValueError, match="line 2: '-' in 'run' names a series with no value"):
+        read("run,flow\n-,-\n" + "1,5.5\n" * 4 + "2,7.5\n" * 4)
+
+
 def test_what_is_left_out_is_named(read, capsys):
     read("Report\n" + EXPORTS["labels"] + "Total,,1239.25\n")
     assert re.search(r"line 1, 7\..*\n.*'shop'", capsys.readouterr().err)
