@@ -115,9 +115,11 @@ def read_rows(path: Path, args: argparse.Namespace, values: Sequence[str] = ()) 
     series = numbered(ids)
     if times is None:
         refuse(blank, blank == "", "may be a gap or an empty line. Write NA there, or remove it.")
-        for _, cells in ids[~series.duplicated(keep=False)].items():
-            is_void = [all(map(MISSING.fullmatch, row)) for row in table.loc[cells.index].values]
-            refuse(cells, is_void, "names a series with no value. If the row is units, remove it.")
+        if ids.shape[1]:
+            lone = table[~series.duplicated(keep=False)]
+            is_void = [all(map(MISSING.fullmatch, row)) for row in lone.to_numpy()]
+            reason = "names a series with no value. If the row is units, remove it."
+            refuse(lone[ids.columns[0]], is_void, reason)
         times = series.groupby(series).cumcount().rename("step") + 1
     else:
         zone = args.timezone or _zone_that_repeats(times, ids)
